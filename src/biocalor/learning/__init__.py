@@ -1,0 +1,1 @@
+"""What every model shares: folds, metrics, intervals, parallel work and the model file."""

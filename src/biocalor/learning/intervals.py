@@ -1,0 +1,26 @@
+"""Interval widths from errors on rows that a model never saw."""
+
+import math
+
+import numpy as np
+
+from biocalor.arrays import Array
+
+LEVEL = 0.9
+
+
+def half_width(errors: Array, level: float = LEVEL) -> float:
+    """The size that a new error stays within, with chance ``level`` (split conformal prediction).
+
+    Too few errors have no such order statistic; Student's t on their root mean square stands in for it.
+
+    >>> half_width(np.arange(1.0, 20.0))
+    18.0
+    """
+    sizes = np.sort(np.abs(errors[np.isfinite(errors)]))
+    rank = math.ceil(round((len(sizes) + 1) * level, 9))
+    if rank <= len(sizes):
+        return float(sizes[rank - 1])
+    from scipy.special import stdtrit
+
+    return float(max(sizes[-1], stdtrit(len(sizes), (1 + level) / 2) * np.sqrt((sizes**2).mean())))

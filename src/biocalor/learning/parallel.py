@@ -1,0 +1,51 @@
+"""Independent pieces of work on all cores, or on a Dask cluster."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+from biocalor.errors import InputError
+from biocalor.progress import listening, track
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def parallel_map(function: Callable[[T], R], items: Iterable[T], description: str, *, threads: bool = True) -> list[R]:
+    """``function`` of each item, in order, with progress. Both must be picklable, to run on a cluster.
+
+    Threads suit work that releases the interpreter lock (BLAS, numba, scikit-learn's trees and libsvm). Pass
+    ``threads=False`` for Python-bound work that is worth the second that worker processes take to start.
+    """
+    from joblib import Parallel, delayed
+    from threadpoolctl import threadpool_limits
+
+    pieces = list(items)
+    run = Parallel(n_jobs=-1, prefer="threads" if threads else "processes", return_as="generator")
+    with threadpool_limits(1):
+        return list(track(run(delayed(_quietly)(function, piece) for piece in pieces), description, len(pieces)))
+
+
+def _quietly(function: Callable[[T], R], item: T) -> R:
+    with listening(None):
+        return function(item)
+
+
+@contextmanager
+def cluster(address: str | None) -> Iterator[None]:
+    """Run every ``parallel_map`` inside the block on the Dask scheduler at ``address``; None keeps it local."""
+    if address is None:
+        yield
+        return
+    from joblib import parallel_config
+
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise InputError('--scheduler needs the cluster extra: run pip install ".[cluster]" in the project.') from error
+    try:
+        client = Client(address, timeout=10)
+    except (OSError, ValueError) as error:
+        raise InputError(f"No Dask scheduler answers at {address}: {error}") from error
+    with client, parallel_config(backend="dask"):
+        yield

@@ -1,0 +1,74 @@
+"""Reading within a size limit, and writing so that a failure leaves the earlier file whole."""
+
+import os
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import BinaryIO
+
+from biocalor.errors import InputError
+
+MAX_FILE_BYTES = 1_000_000_000
+MAX_UNPACKED_BYTES = 1_000_000_000
+
+PathLike = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class File:
+    """A file's name and content, whether it came from disk or from an upload."""
+
+    name: str
+    data: bytes = field(repr=False)
+
+    @property
+    def suffix(self) -> str:
+        return Path(self.name).suffix.lower()
+
+
+def read_file(source: PathLike | File, limit: int = MAX_FILE_BYTES) -> File:
+    """The content of a file that is neither empty nor over ``limit`` bytes."""
+    too_large = f"is larger than the limit of {limit / 1e6:,.0f} MB. Split it into several files."
+    if not isinstance(source, File):
+        path = Path(source)
+        try:
+            size = path.stat().st_size
+            if size > limit:
+                raise InputError(f"{path} {too_large}")
+            with path.open("rb") as stream:
+                source = File(str(path), stream.read((size or limit) + 1))  # a pipe has no size
+        except OSError as error:
+            raise InputError(f"{path} cannot be read: {error.strerror or error}.") from error
+    if len(source.data) > limit:
+        raise InputError(f"{source.name} {too_large}")
+    if not source.data:
+        raise InputError(f"{source.name} is empty.")
+    return source
+
+
+def check_unpacked_size(archive: zipfile.ZipFile, name: str) -> None:
+    if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
+        raise InputError(f"{name} unpacks to more than the limit of {MAX_UNPACKED_BYTES / 1e6:,.0f} MB.")
+
+
+@contextmanager
+def atomic_write(destination: PathLike) -> Iterator[BinaryIO]:
+    """A stream whose content replaces ``destination`` only once all of it is on disk."""
+    path = Path(destination).resolve()
+    partial = path.with_name(f".{os.urandom(6).hex()}.partial")
+    try:
+        with partial.open("xb") as stream:
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        if path.is_file():
+            partial.chmod(path.stat().st_mode)
+        partial.replace(path)
+    except OSError as error:
+        advice = " If it is open in another program, close it." if isinstance(error, PermissionError) else ""
+        raise InputError(f"{destination} cannot be written: {error.strerror or error}.{advice}") from error
+    finally:
+        if partial.exists():
+            partial.unlink()
