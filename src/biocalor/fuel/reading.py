@@ -1,0 +1,221 @@
+"""A lab's table as dry fuels: read, check, convert."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import TypedDict, Unpack
+
+import numpy as np
+import polars as pl
+
+from biocalor.arrays import Array, Mask
+from biocalor.errors import InputError
+from biocalor.fuel import checks
+from biocalor.fuel.arithmetic import total_moisture, wet_basis_moisture
+from biocalor.fuel.bases import Reading, Values, fill_by_difference, moistures, to_dry
+from biocalor.fuel.columns import MEASURED, Column, assign_columns, read_columns, read_numbers
+from biocalor.fuel.evidence import Stated, decide, differing
+from biocalor.fuel.headers import FUEL_HEADERS, Header, basis_in, basis_in_title
+from biocalor.fuel.quantities import BASES, COMPOSITION, ELEMENTS, ENERGIES, MOISTURES, Basis, spoken
+from biocalor.tables.notes import Notes
+from biocalor.tables.read import TableSource, read_table
+from biocalor.tables.table import Table
+
+_TO_OWN_UNITS = {"K": (1, -273.15), "°F": (5 / 9, -160 / 9), "h": (60, 0), "s": (1 / 60, 0), "cm": (10, 0)}
+_TO_OWN_UNITS |= {"µm": (0.001, 0), "fraction": (100, 0)}
+
+
+class FuelOptions(TypedDict, total=False):
+    """How to read a fuel table; each is the command line's option of the same name."""
+
+    basis: Basis | None
+    ultimate_basis: Basis | None
+    oxygen_holds_ash: bool
+    water_in_elements: bool
+    moisture_per_dry_mass: bool
+    columns: Mapping[str, str] | None
+    sheet: str | None
+
+
+@dataclass(eq=False)
+class Fuels:
+    table: Table
+    dry: Values
+    """Every quantity of COMPOSITION and ENERGIES on the dry basis; NaN where unknown, and in rows that are errors."""
+    moisture: Array
+    """Total moisture, as received."""
+    moisture_ad: Array
+    notes: Notes
+    messages: list[str]
+    meanings: dict[str, Header]
+    """What each known header was read as."""
+    below: dict[str, Mask] = field(default_factory=dict)
+    """Rows written as ``<x``, whose dry value is half the limit."""
+    derived: dict[str, Mask] = field(default_factory=dict)
+    """Rows taken by difference."""
+    readings: list[Reading] = field(default_factory=list)
+    """The readings that the user must choose between, if any."""
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def header(self, name: str) -> str | None:
+        return next((header for header, meaning in self.meanings.items() if meaning.name == name), None)
+
+    @property
+    def label(self) -> list[str]:
+        """The column that names the samples, as a list of none or one."""
+        text = [name for name, kind in self.table.frame.schema.items() if kind == pl.String]
+        named = [self.header("sample"), *(name for name in text if name not in self.meanings)]
+        return [name for name in named if name and name not in ("status", "notes")][:1]
+
+    @property
+    def names(self) -> pl.Series:
+        numbered = "row " + pl.Series(self.table.lines).cast(pl.String)
+        return self.table.frame[self.label[0]].cast(pl.String).fill_null(numbered) if self.label else numbered
+
+    def condition(self, name: str) -> Array:
+        """A column such as temperature [°C], time [min], mass_yield [%] or particle_size [mm]; NaN without one."""
+        if (header := self.header(name)) is None:
+            return np.full(len(self), np.nan)
+        unit = self.meanings[header].unit
+        scale, shift = _TO_OWN_UNITS.get(unit or "", (1, 0))
+        return (
+            read_numbers(self.table, header, self.notes, thousands=None if unit == "s" else False).values * scale
+            + shift
+        )
+
+    def values(self, name: str) -> Array:
+        """A dry quantity, the moisture, or any other column of numbers by its header."""
+        if name in self.dry or name == "moisture":
+            return self.moisture if name == "moisture" else self.dry[name]
+        return read_numbers(self.table, self.table.find(name), self.notes, thousands=None).values
+
+
+def read_fuels(source: TableSource, *, prefix: str = "", **options: Unpack[FuelOptions]) -> Fuels:
+    """The fuels of a table. With ``prefix="product_"``, the products that it describes, which may be none."""
+    if unknown := set(options) - set(FuelOptions.__annotations__):
+        raise TypeError(f"unknown option {', '.join(sorted(unknown))}")
+    for name in ("basis", "ultimate_basis"):
+        if options.get(name) not in (None, *BASES):
+            raise InputError(f'{name} is "{options.get(name)}"; it must be one of {", ".join(BASES)}.')
+    table = read_table(source, FUEL_HEADERS, sheet=options.get("sheet"))
+    meanings = assign_columns(table, options.get("columns") or {})
+    if prefix:
+        meanings = {
+            header: replace(meaning, name=meaning.name.removeprefix(prefix))
+            for header, meaning in meanings.items()
+            if meaning.name.startswith(prefix) or meaning.name in ("sample", "basis")
+        }
+    elif not any(meaning.name in MEASURED for meaning in meanings.values()):
+        raise InputError(
+            f"{table.name} has no column that holds a fuel quantity, such as carbon, ash or volatile matter. Its "
+            f"columns are {table.listed_columns()}. Name them with --column, as in --column carbon=HEADER."
+        )
+    notes, remarks = table.notes(), list[str]()
+    with np.errstate(all="ignore"):
+        columns = read_columns(table, meanings, notes, remarks)
+        columns = _with_wet_basis_moisture(columns, options.get("moisture_per_dry_mass", False))
+        columns = _with_row_bases(table, meanings, columns, notes)
+        checks.check_as_written(columns, notes)
+        fuels = _convert(table, columns, meanings, notes, options)
+    if columns:
+        fuels.messages[:0] = [*([] if prefix else table.messages), _describe(table, meanings, columns), *remarks]
+    for header, meaning in meanings.items():
+        if meaning.name == "heating_value":
+            fuels.messages.append(
+                f'"{header}" says neither gross nor net, so it is not used. If it is gross, pass --column "hhv={header}".'
+            )
+    return fuels
+
+
+def _convert(
+    table: Table, columns: list[Column], meanings: dict[str, Header], notes: Notes, options: FuelOptions
+) -> Fuels:
+    titled = basis_in_title(table.title)
+    flags = options.get("water_in_elements", False), options.get("oxygen_holds_ash", False)
+    stated = Stated(options.get("basis") or titled, options.get("ultimate_basis"), *flags)
+    verdict = decide(columns, stated, ~notes.failed)
+    reading = verdict.reading
+    moisture = moistures(columns, reading, len(table))
+    dry = to_dry(columns, reading, moisture)
+    declared = all(column.basis for column in columns if column.name in (*COMPOSITION, *ENERGIES))
+    messages = [f"Basis: {reading} ({verdict.reason})."] * (not declared or len(reading.options()) > 1)
+
+    for rival in verdict.rivals:
+        messages = [f"The basis is in doubt: {reading}, or {rival}."]
+        notes.error(
+            differing(dry, to_dry(columns, rival, moistures(columns, rival, len(table)))),
+            f"Two readings fit this table and give different answers. If it is {reading}, pass {reading.as_flags()}; "
+            f"if it is {rival}, pass {rival.as_flags()}.",
+        )
+    if verdict.unusual:
+        messages.append(
+            f"The sums also fit a table that is {verdict.unusual}; if so, pass {verdict.unusual.as_flags()}."
+        )
+    checks.check_dry(columns, reading, dry, notes)
+    checks.check_closure(columns, reading, dry, notes)
+    if np.isnan(dry["ash"]).any():
+        whole = (
+            np.isnan(dry["ash"]) & ~np.isnan(dry["oxygen"]) & (sum(np.fmax(dry[name], 0) for name in ELEMENTS) >= 99.7)
+        )
+        notes.warn(
+            whole, "The elements sum to 100 and no ash is given. If they are ash-free, add the ash to get dry values."
+        )
+
+    if notes.failed.any() or any((dry[name] < 0).any() for name in COMPOSITION):
+        dry = {name: np.where(notes.failed, np.nan, np.maximum(values, 0)) for name, values in dry.items()}
+    derived = fill_by_difference(dry)
+    if derived:
+        messages.append(f"Taken by difference where missing: {', '.join(map(spoken, derived))}.")
+    below: dict[str, Mask] = {}
+    for column in columns:
+        below[column.name] = below.get(column.name, False) | column.below
+    total = np.where(notes.failed, np.nan, moisture["ar"])
+    choices = [reading, *verdict.rivals] if verdict.rivals else []
+    return Fuels(table, dry, total, moisture["ad"], notes, messages, meanings, below, derived, choices)
+
+
+def _with_wet_basis_moisture(columns: list[Column], per_dry_mass: bool) -> list[Column]:
+    """Moisture per wet mass, and total moisture from an air-dry loss."""
+    for column in columns:
+        if column.name in MOISTURES and (per_dry_mass or column.basis == "dry"):
+            column.values, column.unit = wet_basis_moisture(column.values), "% of dry mass"
+        if column.name in MOISTURES:
+            column.basis = None
+    named = {column.name: column for column in columns}
+    if (loss := named.get("air_dry_loss")) and (analysis := named.get("moisture_ad") or named.get("moisture")):
+        analysis.name = "moisture_ad"
+        return [*columns, replace(loss, name="moisture_ar", values=total_moisture(loss.values, analysis.values))]
+    return columns
+
+
+def _with_row_bases(table: Table, meanings: dict[str, Header], columns: list[Column], notes: Notes) -> list[Column]:
+    """With a column that gives each row's basis, each other column becomes one for each basis."""
+    header = next((header for header, meaning in meanings.items() if meaning.name == "basis"), None)
+    if header is None:
+        return columns
+    cells = table.frame[header].cast(pl.String).fill_null("").str.strip_chars()
+    known = {text: basis_in(text) or "" for text in cells.unique().head(100)}
+    bases = cells.replace_strict(known, default="")
+    notes.error(((bases == "") & (cells != "")).to_numpy(), 'The basis "{}" is none of dry, ar, ad and daf.', cells)
+    rows = {basis: (bases == basis).to_numpy() for basis in bases.unique().sort()}
+    split = []
+    for column in columns:
+        if column.basis or column.name not in (*COMPOSITION, *ENERGIES):
+            split.append(column)
+        else:
+            split += [replace(column, basis=b or None, values=np.where(rows[b], column.values, np.nan)) for b in rows]
+    return split
+
+
+def _describe(table: Table, meanings: dict[str, Header], columns: list[Column]) -> str:
+    used = {column.header: column for column in reversed(columns)}
+    parts = []
+    for header in table.columns:
+        if header in used or (header in meanings and meanings[header].name not in (*MEASURED, "heating_value")):
+            meaning = meanings[header]
+            unit = used[header].unit if header in used else meaning.unit
+            details = ", ".join(filter(None, [unit not in ("%", "MJ/kg") and unit, BASES.get(meaning.basis or "")]))  # type: ignore[list-item]
+            name = meaning.name + (f" [{details}]" if details else "")
+            parts.append(name if name == header else f'"{header}" as {name}')
+    return f"Columns read: {', '.join(parts)}."

@@ -1,0 +1,53 @@
+"""A table's cells as text for people to read."""
+
+import math
+from collections.abc import Sequence
+
+import polars as pl
+
+
+def readable(frame: pl.DataFrame, names: Sequence[str]) -> dict[str, tuple[list[str], bool]]:
+    """Each header's cells and whether they are numbers. A prediction and its interval share a cell.
+
+    >>> readable(pl.DataFrame({"predicted_x": [20.123], "predicted_x_low": [19.0], "predicted_x_high": [21.5]}),
+    ...          ["predicted_x"])
+    {'x (90% interval)': (['20.12 (19.00 to 21.50)'], True)}
+    """
+    columns, merged = {}, {f"{name}_{end}" for name in names for end in ("low", "high") if _has_interval(frame, name)}
+    for name in names:
+        if name in merged:
+            continue
+        column = frame[name]
+        decimals = _decimals(column)
+        cells = [_text(cell, decimals) for cell in column]
+        if _has_interval(frame, name):
+            ends = zip(cells, frame[f"{name}_low"], frame[f"{name}_high"], strict=True)
+            cells = [
+                cell if low is None else f"{cell} ({_text(low, decimals)} to {_text(high, decimals)})"
+                for cell, low, high in ends
+            ]
+            name = f"{name.removeprefix('predicted_')} (90% interval)"
+        columns[name] = cells, column.dtype.is_numeric()
+    return columns
+
+
+def _has_interval(frame: pl.DataFrame, name: str) -> bool:
+    return name.startswith("predicted_") and {f"{name}_low", f"{name}_high"} <= set(frame.columns)
+
+
+def _decimals(column: pl.Series) -> int:
+    """Enough for about four significant digits of a typical cell."""
+    if not column.dtype.is_float():
+        return 0
+    typical = column.filter(column.is_finite() & (column != 0)).abs().median()
+    return (
+        min(8, max(0, (3 if typical >= 10 else 2) - math.floor(math.log10(typical))))
+        if isinstance(typical, float)
+        else 0
+    )
+
+
+def _text(cell: object, decimals: int) -> str:
+    if isinstance(cell, float):
+        return "" if math.isnan(cell) else f"{cell:z.{decimals}f}"
+    return "" if cell is None else str(cell)

@@ -1,0 +1,104 @@
+"""A result as one self-contained HTML page."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from html import escape
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from biocalor.reports.display import readable
+from biocalor.reports.figures import TEMPLATE, Figure
+from biocalor.tables.files import PathLike, atomic_write
+from biocalor.workflow import Result
+
+PAGE_ROWS = 500
+STYLE = Path(__file__).with_name("page.css")
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    text: str = ""
+    figures: Sequence[Figure] = ()
+    """Shown two abreast, except those that set their own height."""
+    table: pl.DataFrame | None = None
+
+
+def sections(result: Result) -> list[Section]:
+    """The report of the job ``AREA VERB`` is the function ``VERB`` of the module ``reports.AREA``."""
+    area, verb = result.job.split()
+    return getattr(import_module(f"biocalor.reports.{area}"), verb)(result)
+
+
+def plain(value: Any) -> Any:
+    """A figure, or a part of one, in JSON's types."""
+    if isinstance(value, dict):
+        return {key: plain(entry) for key, entry in value.items() if entry is not None}
+    if isinstance(value, np.ndarray | pl.Series):
+        array = np.asarray(value)
+        if array.dtype.kind != "f":
+            return plain(array.tolist()) if array.dtype.kind == "O" else array.tolist()
+        with np.errstate(all="ignore"):
+            decimals = 6 - int(np.log10(np.abs(array[np.isfinite(array)]).max(initial=1e-30)))
+        return np.where(np.isfinite(array), array.astype(float).round(decimals), None).tolist()  # type: ignore[call-overload]
+    if isinstance(value, list | tuple | range):
+        return [plain(entry) for entry in value]
+    value = value.item() if isinstance(value, np.generic) else value
+    return None if isinstance(value, float) and not np.isfinite(value) else value
+
+
+def styled(figure: Figure) -> Figure:
+    """A figure ready for plotly.js."""
+    return plain({"data": figure["data"], "layout": {**figure["layout"], "template": TEMPLATE}})
+
+
+def render(result: Result) -> str:
+    """The job's sections, then its table and how it came about."""
+    from plotly.offline import get_plotlyjs
+
+    names = [*result.shown, "notes"] if result.shown and "notes" in result.frame.columns else result.shown
+    parts, figures = [], []
+    for section in sections(result):
+        parts.append(f"<h2>{escape(section.title)}</h2><p>{escape(section.text)}</p><div class=figures>")
+        for figure in section.figures:
+            parts.append(f'<div class="figure{" wide" * ("height" in figure["layout"])}"></div>')
+            figures.append(styled(figure))
+        parts.append("</div>" + ("" if section.table is None else _table(section.table)))
+    parts.append(f"<h2>Results</h2>{_table(result.frame, names)}<h2>About this report</h2><dl>")
+    for key, text in result.about.items():
+        lines = [text] if isinstance(text, str) else text
+        parts.append(f"<dt>{escape(key)}</dt><dd>{'<br>'.join(map(escape, lines))}</dd>")
+    data = json.dumps(figures, separators=(",", ":"), default=str).replace("<", "\\u003c")
+    return f"""<!doctype html>
+<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
+<link rel="icon" href="data:,"><title>biocalor {result.job}</title><style>{STYLE.read_text("utf-8")}</style>
+<main><h1>biocalor {result.job}</h1>{"".join(parts)}</dl></main>
+<script>{get_plotlyjs() if figures else ""}</script>
+<script>const places = document.querySelectorAll(".figure");
+{data}.forEach((figure, i) => Plotly.newPlot(places[i], figure.data, figure.layout, {{responsive: true, displaylogo: false}}));
+</script></html>"""
+
+
+def save_report(result: Result, path: PathLike) -> None:
+    page = render(result).encode()
+    with atomic_write(path) as stream:
+        stream.write(page)
+
+
+def _table(frame: pl.DataFrame, names: Sequence[str] = ()) -> str:
+    columns = readable(frame.head(PAGE_ROWS), names or frame.columns)
+    rows = zip(
+        *(
+            [f"<th{kind}>{escape(header)}</th>", *(f"<td{kind}>{escape(cell)}</td>" for cell in cells)]
+            for header, (cells, numeric) in columns.items()
+            for kind in [" class=number" * numeric]
+        ),
+        strict=True,
+    )
+    more = f"<p>The first {PAGE_ROWS} of {frame.height:,} rows.</p>" * (frame.height > PAGE_ROWS)
+    return f"<div class=table tabindex=0><table><tr>{'</tr><tr>'.join(map(''.join, rows))}</tr></table></div>{more}"

@@ -1,0 +1,118 @@
+"""Numbers as people type them: ``12,5``, ``1 234.5``, ``<0.02``, ``12%``, ``n.d.``."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from biocalor.arrays import Array, Mask
+
+BLANK = r"(?i)^(|-+|–|—|\.|\?|/|n\.?/?[adm]\.?|n\.?[bnr]\.?|nan|null|none|#n/?[av]|b\.?d\.?l?\.?|<(lo[dq]|dl)|not\w+)$"
+NUMBER = r"^\s*[<≤]?\s*[-+−]?[.,]?\d[\d.,\s']*([eE][-+]?\d+)?\s*%?\s*$"
+_EITHER_MARK = r"^-?[1-9]\d{0,2}[.,]\d{3}$"
+_GROUPED = {".": r"^-?[1-9]\d{0,2}(\.\d{3})+(,\d*)?$", ",": r"^-?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$"}
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """A column's values, NaN where a cell is blank or unreadable, and how each cell was written."""
+
+    values: Array
+    below: Mask
+    """Written as ``<x``; the value is x."""
+    percent: Mask
+    """Written with a percent sign."""
+    unreadable: Mask
+
+
+def decimal_mark(cells: pl.Series) -> str | None:
+    """The mark that the cells use before decimals, or None where they show neither or both."""
+    marks = [
+        mark
+        for mark, other in (".,", ",.")
+        if cells.str.contains(rf"^[\s<-]*(0[{mark}]\d+|[\d{other}]+[{mark}](\d{{1,2}}|\d{{4,}}))[\s%]*$").any()
+    ]
+    return marks[0] if len(marks) == 1 else None
+
+
+def parse_numbers(cells: pl.Series, *, mark: str | None = None, thousands: bool | None = None) -> Numbers:
+    """Read a column. ``1,234`` and ``1.234`` follow ``thousands`` where it is known, else the decimal ``mark``.
+
+    >>> parse_numbers(pl.Series(["12,5", "<0.02", "n.d.", "1 234,5", "8 %"])).values.tolist()
+    [12.5, 0.02, nan, 1234.5, 8.0]
+    """
+    below, percent, unreadable = np.zeros((3, len(cells)), dtype=bool)
+    if not cells.dtype.is_numeric():
+        cells = cells.cast(pl.String)
+    values = cells.cast(pl.Float64, strict=False).to_numpy(writable=True)
+    odd = ~np.isfinite(values)
+    if cells.dtype.is_numeric():
+        unreadable = np.isinf(values)
+        values[odd] = np.nan
+        return Numbers(values, below, percent, unreadable)
+    point_groups = mark == "," if thousands is None else thousands
+    if point_groups:
+        odd |= cells.str.contains(_EITHER_MARK).fill_null(False).to_numpy()
+    odd &= cells.is_not_null().to_numpy()
+    if odd.any():
+        comma_groups = {".": True, ",": False, None: None}[mark] if thousands is None else thousands
+        typed = cells.filter(odd)
+        distinct = typed.unique()
+        parsed = typed.to_frame("cell").join(
+            _parse_typed(distinct, point_groups, comma_groups), on="cell", how="left", maintain_order="left"
+        )
+        for target, name in ((values, "value"), (below, "below"), (percent, "percent"), (unreadable, "unreadable")):
+            target[odd] = parsed[name].to_numpy()
+    return Numbers(values, below, percent, unreadable)
+
+
+def _parse_typed(cells: pl.Series, point_groups: bool, comma_groups: bool | None) -> pl.DataFrame:
+    text, digits = pl.col("text"), pl.col("digits")
+    as_decimal = digits.str.replace(",", ".", literal=True)
+    ungrouped = digits.str.replace_all("[.,]", "")
+    either = digits.str.contains(_EITHER_MARK)
+    plain = (
+        pl.when(either & digits.str.contains(",", literal=True))
+        .then({True: ungrouped, False: as_decimal, None: pl.lit(None, pl.String)}[comma_groups])
+        .when(either)
+        .then(ungrouped if point_groups else digits)
+        .when(digits.str.contains(_GROUPED[","]))
+        .then(digits.str.replace_all(",", "", literal=True))
+        .when(digits.str.contains(_GROUPED["."]))
+        .then(digits.str.replace_all(".", "", literal=True).str.replace(",", ".", literal=True))
+        .otherwise(as_decimal)
+        .cast(pl.Float64, strict=False)
+    )
+    normal = pl.col("cell").str.normalize("NFKC").str.replace("−", "-", literal=True)
+    return (
+        cells.to_frame("cell")
+        .with_columns(
+            text=normal.str.replace_all(r"(\d)[\s'’](\d{3})\b", "$1$2").str.replace_all(r"(\d)\s+(\d)", "$1?$2")
+        )
+        .with_columns(text=text.str.replace_all(r"[\s\x00]", ""))
+        .with_columns(digits=text.str.replace_all(r"^(<=?|≤|')|%$", ""))
+        .with_columns(value=pl.when(plain.is_finite()).then(plain))
+        .select(
+            "cell",
+            "value",
+            below=text.str.contains("^[<≤]") & pl.col("value").is_not_null(),
+            percent=text.str.ends_with("%"),
+            unreadable=pl.col("value").is_null() & ~text.str.contains(BLANK),
+        )
+    )
+
+
+def retyped(frame: pl.DataFrame) -> pl.DataFrame:
+    """The frame with text columns of plain numbers as numbers. Codes such as ``007``, ``1.10`` or ``2E3`` stay text."""
+    text = [column for column in frame if column.dtype == pl.String and column.count()]
+    numbers = []
+    for column in text:
+        if not column.head(20).str.contains(r"^-?[\d.,]+$").all():
+            continue
+        if column.str.contains(r"^-?(0|[1-9]\d{0,14})$").all():
+            numbers.append(column.cast(pl.Int64))
+        elif column.str.contains(r"^-?(0|[1-9]\d{0,14})(\.\d+|,(\d\d?|\d{4,}))?$").all():
+            values = column.str.replace(",", ".", literal=True).cast(pl.Float64)
+            if column.name != frame.columns[0] or (values.cast(pl.String) == column).all():
+                numbers.append(values)
+    return frame.with_columns(numbers)

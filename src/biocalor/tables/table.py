@@ -1,0 +1,103 @@
+"""A table as it was read, with what is needed to talk about its rows and columns."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from biocalor.arrays import Array, Indices, Mask
+from biocalor.errors import InputError
+from biocalor.tables.cells import Numbers, decimal_mark, parse_numbers
+from biocalor.tables.notes import Notes
+
+_SUMMARY = r"(?i)^\s*((grand )?totals?|sum|summe|suma|gesamt|s\.?d\.?|st(d|andard)\.? ?dev(iation)?\.?):?\s*$"
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    name: str
+    frame: pl.DataFrame
+    """Every cell as it was written. A row of units is folded into the headers: ``Sulphur (mg/kg)``."""
+    lines: Indices
+    """Each row's number in its file."""
+    messages: list[str] = field(default_factory=list)
+    title: str = ""
+    """Text above the header."""
+    bare_headers: dict[str, str] = field(default_factory=dict)
+    """Headers without what was folded into them."""
+    overlong: Mask | None = None
+    """Rows with more cells than the header, whose values may have shifted."""
+    pandas_frame: Any = None
+
+    def __len__(self) -> int:
+        return self.frame.height
+
+    @property
+    def columns(self) -> list[str]:
+        return self.frame.columns
+
+    @cached_property
+    def decimal_mark(self) -> str | None:
+        text = self.frame.head(1000).select(pl.col(pl.String)).get_columns()[:60]
+        return decimal_mark(pl.concat(text)) if text else None
+
+    def lookup(self, name: str) -> str | None:
+        """The column that a user means by ``name``, whatever its letter case, or None."""
+        if name in self.frame.schema:
+            return name
+        wanted = name.strip().casefold()
+        spellings = ((column, self.bare_headers.get(column, column)) for column in self.columns)
+        return next((both[0] for both in spellings if wanted in (text.strip().casefold() for text in both)), None)
+
+    def find(self, name: str) -> str:
+        """As ``lookup``, for a column that must be there."""
+        if (column := self.lookup(name)) is None:
+            raise InputError(f'{self.name} has no column "{name}". Its columns are {self.listed_columns()}.')
+        return column
+
+    def listed_columns(self) -> str:
+        return ", ".join(column[:40] for column in self.columns[:15]) + (", ..." if len(self.columns) > 15 else "")
+
+    def numbers(self, column: str, *, thousands: bool | None = None) -> Numbers:
+        """A column's values. ``thousands`` says whether ``1,234`` is over a thousand, where the caller can know."""
+        return parse_numbers(self.frame[column], mark=self.decimal_mark, thousands=thousands)
+
+    def matrix(self, columns: Sequence[str]) -> Array:
+        """Many columns of numbers below a thousand, such as a spectrum; NaN where a cell holds no number."""
+        cells = self.frame[list(columns)]
+        values = cells.select(pl.all().cast(pl.Float64, strict=False))
+        if values.null_count().row(0) != cells.null_count().row(0):
+            plain = pl.all().cast(pl.String).str.strip_chars().str.replace(",", ".", literal=True)
+            values = cells.select(plain.cast(pl.Float64, strict=False))
+        matrix = values.to_numpy(order="c", writable=True)
+        matrix[np.isinf(matrix)] = np.nan
+        return matrix
+
+    def notes(self) -> Notes:
+        """Notes for these rows, starting with the rows that are no sample or cannot be trusted."""
+        notes = Notes(len(self))
+        if self.overlong is not None:
+            notes.error(
+                self.overlong,
+                "The row has more cells than the header, so values may have shifted. Quote cells that hold the separator.",
+            )
+        for column in self.frame.select(pl.col(pl.String)).get_columns()[:1]:
+            notes.error(column.str.contains(_SUMMARY).fill_null(False).to_numpy(), "A summary row, not a sample.")
+        return notes
+
+    def extended(self, columns: Mapping[str, Array | pl.Series]) -> pl.DataFrame:
+        """The table with ``columns`` added. An input column of the same name is kept as ``input_NAME``."""
+        taken, renamed = {*self.columns, *columns}, {}
+        added = {name.casefold() for name in columns}
+        for name in self.columns:
+            if name in columns or (name.casefold() in added and name.casefold().startswith("predicted_")):
+                kept = f"input_{name}"
+                while kept in taken:
+                    kept = f"input_{kept}"
+                taken.add(renamed.setdefault(name, kept))
+        return self.frame.rename(renamed).hstack(
+            [pl.Series(name, values, nan_to_null=True) for name, values in columns.items()]
+        )
