@@ -1,0 +1,148 @@
+"""``torrefaction study``: paper 2's whole analysis of a table of runs, with scores on unseen groups beside its own."""
+
+from dataclasses import dataclass
+from typing import Literal, Unpack
+
+import numpy as np
+import polars as pl
+
+from biocalor.arrays import Array
+from biocalor.fuel.reading import FuelOptions
+from biocalor.learning.metrics import scores
+from biocalor.tables.read import TableSource
+from biocalor.torrefaction.correlation import correlations
+from biocalor.torrefaction.paper import Outliers, beyond_fences, present, screen
+from biocalor.torrefaction.quantities import LABELS, Runs, column, measured, take
+from biocalor.torrefaction.reading import read_measured
+from biocalor.torrefaction.training import (
+    LEAST_GROUPS,
+    Training,
+    forest_targets,
+    forest_training,
+    recipe_of,
+    score_table,
+    settings_table,
+)
+from biocalor.torrefaction.validation import (
+    ForestTrial,
+    forest_scores,
+    on_random_splits,
+    severity_on_unseen_groups,
+    try_forests,
+)
+from biocalor.workflow import Result, Workflow
+
+RANDOM_SPLITS = 5
+GRID_POINTS = 50
+
+
+@dataclass(frozen=True)
+class Study:
+    """``columns`` holds the features, then each target as ``target NAME``; ``correlations`` is in that order."""
+
+    columns: dict[str, Array]
+    correlations: Array
+    training: Training
+    dependence: dict[str, dict[str, tuple[Array, Array]]]
+    """For each target and selected feature, a grid and the mean prediction on it."""
+    interactions: dict[str, tuple[dict[str, Array], Array]]
+    """For each target, the grids of its two most important features and the mean prediction on them."""
+
+
+@Workflow
+def study(
+    table: TableSource,
+    *,
+    group: str | None = None,
+    preset: Literal["paper"] | None = None,
+    outliers: Outliers = "target",
+    seed: int = 0,
+    **reading: Unpack[FuelOptions],
+) -> Result:
+    """The scores of paper 2's full and reduced forests on a table of runs. The report holds the whole analysis.
+
+    The options are those of ``train`` with ``method="forest"``.
+    """
+    recipe = recipe_of(preset, outliers, seed)
+    data = read_measured(table, reading, group)
+    runs, targets = data.runs, forest_targets(data)
+    trials = try_forests(runs, targets, data.groups, recipe)
+    severity = severity_on_unseen_groups(runs, data.groups) if len(np.unique(data.groups)) >= LEAST_GROUPS else {}
+    columns = {name: runs[name] for name in present(runs)} | {f"target {x}": measured(runs, x) for x in targets}
+    found = Study(
+        columns,
+        correlations(np.column_stack(list(columns.values()))),
+        forest_training(runs, trials),
+        {target: _curves(runs, trial) for target, trial in trials.items()},
+        {target: _interaction(runs, trial) for target, trial in trials.items() if len(_grids(runs, trial)) > 1},
+    )
+    random = on_random_splits(runs, targets, recipe, RANDOM_SPLITS)
+    importances = found.training.importances
+    tables = {
+        "Random splits beside unseen groups": _comparison(runs, trials, random, severity),
+        "Statistics": _statistics(columns),
+        "Correlations": pl.DataFrame(
+            {"quantity": list(columns), **dict(zip(columns, found.correlations, strict=True))}
+        ),
+        "Settings and selected features": settings_table(trials),
+        "Feature importance": pl.DataFrame([{"target": target, **shares} for target, shares in importances.items()]),
+        "Partial dependence": pl.concat(
+            pl.DataFrame({"target": target, "feature": name, "value": grid, "mean_prediction": values})
+            for target, curves in found.dependence.items()
+            for name, (grid, values) in curves.items()
+        ),
+    }
+    messages = [*data.messages, data.grouping] + [
+        f"Over all runs, {name} follows {kept} (r = {r:.2f}), so screening drops it where training rows agree."
+        for name, (kept, r) in screen(runs)[1].items()
+        if not recipe.preset
+    ]
+    frame = score_table([row for target, trial in trials.items() for row in forest_scores(runs, target, trial)])
+    tables = {name: part.with_columns(pl.col(pl.Float64).fill_nan(None).round(5)) for name, part in tables.items()}
+    return Result("torrefaction study", frame, messages, data.provenance, tables, details=found)
+
+
+def _statistics(columns: dict[str, Array]) -> pl.DataFrame:
+    rows = []
+    for name, values in columns.items():
+        known = values[np.isfinite(values)]
+        rows.append(
+            {"quantity": name, "unit": LABELS[name.removeprefix("target ")][1], "count": len(known)}
+            | {"min": known.min(), "max": known.max(), "mean": known.mean(), "median": np.median(known)}
+            | {"std": known.std(ddof=1), "outliers": int(beyond_fences(known[:, None]).sum())}
+        )
+    return pl.DataFrame(rows)
+
+
+def _comparison(
+    runs: Runs, trials: dict[str, ForestTrial], random: dict[str, Array], severity: dict[str, Array]
+) -> pl.DataFrame:
+    rows = []
+    for target, trial in trials.items():
+        r2 = random[target]
+        row = {"target": target, "random_r2": np.median(r2), "random_r2_worst": r2.min(), "random_r2_best": r2.max()}
+        unseen = {"unseen": trial.unseen[1]} | ({"severity_unseen": severity[target]} if severity else {})
+        for name, predicted in unseen.items():
+            figures = scores(measured(runs, target), predicted)
+            row |= {f"{name}_r2": figures["r2"], f"{name}_mae": figures["mae"]}
+        rows.append(row)
+    return pl.DataFrame(rows)
+
+
+def _grids(runs: Runs, trial: ForestTrial) -> dict[str, Array]:
+    """The reduced forest's features, the most important first, each from its 5th to its 95th percentile."""
+    ranked = sorted(trial.fit.reduced.features, key=lambda name: -trial.fit.importances.get(name, 0))
+    known = {name: values[np.isfinite(values)] for name in ranked for values in [column(runs, name)]}
+    return {
+        name: np.linspace(*np.percentile(values, [5, 95]), GRID_POINTS) for name, values in known.items() if len(values)
+    }
+
+
+def _curves(runs: Runs, trial: ForestTrial) -> dict[str, tuple[Array, Array]]:
+    rows, forest = take(runs, trial.fit.rows), trial.fit.reduced
+    return {name: (grid, forest.partial_dependence(rows, {name: grid})) for name, grid in _grids(runs, trial).items()}
+
+
+def _interaction(runs: Runs, trial: ForestTrial) -> tuple[dict[str, Array], Array]:
+    grids = dict(list(_grids(runs, trial).items())[:2])
+    return grids, trial.fit.reduced.partial_dependence(take(runs, trial.fit.rows), grids)

@@ -1,0 +1,42 @@
+"""The feeds and conditions that a model has seen."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from biocalor.tables.notes import Notes
+from biocalor.torrefaction.quantities import ANALYSIS, LABELS, Runs, column
+
+Ranges = Mapping[str, tuple[float, float]]
+
+WATCHED = (*ANALYSIS, "hhv", "moisture", "temperature", "time", "particle_size")
+MARGIN = 0.05
+"""How far past its range, as a share of it, a feed's value may lie without a flag. Conditions have no margin."""
+LARGEST_LAB_PARTICLE = 10.0
+"""mm. Few lab runs used larger pieces, and the sizes given for them may be in another unit."""
+
+
+def widened(ranges: Ranges, runs: Runs) -> Ranges:
+    """``ranges`` stretched to hold ``runs``."""
+    known = {name: np.append(column(runs, name), ranges.get(name, ())) for name in WATCHED}
+    return {
+        name: (float(np.nanmin(values)), float(np.nanmax(values)))
+        for name, values in known.items()
+        if np.isfinite(values).any()
+    }
+
+
+def read_ranges(stored: Mapping[str, Any]) -> Ranges:
+    return {name: (float(low), float(high)) for name, (low, high) in stored.items() if name in LABELS}
+
+
+def flag_outside(ranges: Ranges, runs: Runs, notes: Notes) -> None:
+    """Warn of each value that the model has not seen the like of, by its name."""
+    for name in [name for name in ranges if name in runs]:
+        (low, high), (words, unit) = ranges[name], LABELS[name]
+        margin = 0 if name in ("temperature", "time", "particle_size") else MARGIN * (high - low)
+        outside = (runs[name] > high + margin) | ((runs[name] < low - margin) & (name != "particle_size"))
+        unit = unit if unit == "%" else f" {unit}"
+        sentence = f"{words.capitalize()} of {{}}{unit} is outside the model's data ({low:.4g} to {high:.4g}{unit})."
+        notes.warn(outside, sentence, runs[name])

@@ -1,0 +1,40 @@
+"""Opening the bundled models and users' own."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
+
+from biocalor.errors import InputError
+from biocalor.learning.model_file import BUNDLED, ModelFile, ModelSource, load_model, read_model
+from biocalor.torrefaction import forest, severity
+from biocalor.torrefaction.forest import ForestModel
+from biocalor.torrefaction.severity import SeverityModel
+
+Model = SeverityModel | ForestModel
+
+FILES = {"default": BUNDLED / "torrefaction.biocalor", "forest": BUNDLED / "torrefaction-forest.biocalor"}
+_BUILDERS: dict[str, Callable[[ModelFile], Model]] = {
+    severity.KIND: SeverityModel.from_file,
+    forest.KIND: ForestModel.from_file,
+}
+
+
+def open_model(source: ModelSource | None = None) -> tuple[Model, ModelFile]:
+    """The default model, paper 2's ``"forest"``, or the model in a file; and the file that it came from."""
+    if source is None or (isinstance(source, str) and source in FILES):
+        return _bundled(source or "default")
+    file = read_model(source)
+    return load_model(file, _BUILDERS), file
+
+
+@cache
+def _bundled(key: str) -> tuple[Model, ModelFile]:
+    return open_model(replace(read_model(FILES[key]), name=f"torrefaction {key} (bundled)"))
+
+
+def severity_model(source: ModelSource | None = None, purpose: str = "This job") -> SeverityModel:
+    """As ``open_model``, for work that a forest cannot do."""
+    model, file = open_model(source)
+    if not isinstance(model, SeverityModel):
+        raise InputError(f"{purpose} needs a severity model, and {file.name} is a forest. Leave out --model.")
+    return model

@@ -1,0 +1,89 @@
+"""The names of what goes into a torrefaction run and what comes out. Everything is on a dry basis."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from biocalor.arrays import Array, Indices, Mask
+from biocalor.fuel.arithmetic import net_dry
+from biocalor.fuel.quantities import ELEMENTS
+
+Runs = Mapping[str, Array]
+"""Equally long columns by own name, NaN where unknown: the feed's analysis and ``hhv``, ``temperature`` [°C] and
+``time`` [min], and any measured ``mass_yield`` and ``product_`` quantities."""
+
+ANALYSIS = (*ELEMENTS, "ash", "volatile_matter", "fixed_carbon")
+RATIOS = {"fuel_ratio": ("fixed_carbon", "volatile_matter"), "h_c": ("hydrogen", "carbon"), "o_c": ("oxygen", "carbon")}
+YIELDS = ("mass_yield", "energy_yield")
+OUTPUTS = (*YIELDS, "hhv_dry", "lhv_dry", *RATIOS, *ANALYSIS)
+TARGETS = ("fuel_ratio", "h_c", "o_c", "hhv_dry", "nitrogen", "mass_yield")
+"""Paper 2's five targets, and mass yield."""
+
+TEMPERATURE_RANGE = (200.0, 300.0)
+
+LABELS = {
+    "mass_yield": ("mass yield", "%"),
+    "energy_yield": ("energy yield", "%"),
+    "hhv": ("gross heating value", "MJ/kg"),
+    "hhv_dry": ("gross heating value", "MJ/kg"),
+    "lhv_dry": ("net heating value", "MJ/kg"),
+    "fuel_ratio": ("fuel ratio", ""),
+    "h_c": ("H/C", ""),
+    "o_c": ("O/C", ""),
+    **{name: (name.replace("_", " "), "%") for name in (*ANALYSIS, "chlorine", "moisture")},
+    "temperature": ("temperature", "°C"),
+    "time": ("time", "min"),
+    "particle_size": ("particle size", "mm"),
+}
+
+
+class Estimate(NamedTuple):
+    """Predictions and the ends of their 90% intervals."""
+
+    value: Array
+    low: Array
+    high: Array
+
+
+def title(name: str, *, unit: bool = False) -> str:
+    """A quantity in words, to head a figure or an axis.
+
+    >>> title("hhv_dry", unit=True), title("o_c", unit=True)
+    ('Gross heating value (MJ/kg)', 'O/C')
+    """
+    words, symbol = LABELS[name]
+    return words[0].upper() + words[1:] + f" ({symbol})" * bool(unit and symbol)
+
+
+def count(runs: Runs) -> int:
+    return len(next(iter(runs.values())))
+
+
+def column(runs: Runs, name: str) -> Array:
+    """A column, all NaN if it is absent."""
+    return runs[name] if name in runs else np.full(count(runs), np.nan)
+
+
+def take(runs: Runs, rows: Indices | Mask | slice) -> dict[str, Array]:
+    return {name: values[rows] for name, values in runs.items()}
+
+
+def unmeasured(runs: Runs) -> dict[str, Array]:
+    """The feeds and conditions alone, as they are known before the runs."""
+    return {name: values for name, values in runs.items() if name not in YIELDS and not name.startswith("product_")}
+
+
+def measured(runs: Runs, output: str) -> Array:
+    """What was measured of an output. A ratio comes from its two parts where they are known."""
+    if output in YIELDS:
+        return column(runs, output)
+    if output == "lhv_dry":
+        gross, hydrogen, oxygen, nitrogen = (measured(runs, x) for x in ("hhv_dry", "hydrogen", "oxygen", "nitrogen"))
+        return net_dry(gross, hydrogen, oxygen, np.nan_to_num(nitrogen))
+    values = column(runs, f"product_{output.removesuffix('_dry')}")
+    if output in RATIOS:
+        above, below = (measured(runs, part) for part in RATIOS[output])
+        ratio = above / np.where(below > 0, below, np.nan)
+        return np.where(np.isnan(ratio), values, ratio)
+    return values

@@ -1,0 +1,196 @@
+"""Tables of feeds and of measured runs, as the arrays that the models take."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from biocalor.arrays import Array, Indices, Mask
+from biocalor.errors import InputError
+from biocalor.fuel.columns import MEASURED, assign_columns
+from biocalor.fuel.headers import FUEL_HEADERS
+from biocalor.fuel.reading import FuelOptions, Fuels, read_fuels
+from biocalor.hhv.values import heating_values
+from biocalor.tables.read import TableSource, read_table
+from biocalor.tables.table import Table
+from biocalor.torrefaction.conditions import check_conditions, check_given
+from biocalor.torrefaction.evidence import ALL_OBSERVED, comparable
+from biocalor.torrefaction.quantities import ANALYSIS, RATIOS, Runs, column, take
+
+MAX_RUNS = 20_000
+FEED = (*ANALYSIS, "hhv")
+NORMAL_90 = 1.645
+GREATEST_RATIOS = {"fuel_ratio": 20.0, "h_c": 0.3, "o_c": 3.0}
+
+
+@dataclass(frozen=True)
+class Feeds:
+    """``errors`` holds the standard deviation of each estimated ``hhv``."""
+
+    fuels: Fuels
+    runs: dict[str, Array]
+    errors: dict[str, Array]
+    options: FuelOptions
+    provenance: dict[str, str]
+
+    def note_gaps(self) -> None:
+        """Say in each row which outputs its feed's analysis does not reach."""
+        lacks = {name: np.isnan(self.runs[name]) for name in ANALYSIS}
+        for rows, gap in [
+            (lacks["ash"], "ash, so what rests on it is left empty"),
+            (lacks["carbon"] | lacks["hydrogen"], "carbon and hydrogen, so what rests on them is left empty"),
+            (lacks["volatile_matter"], "volatile matter, so the proximate analysis and fuel ratio are left empty"),
+        ]:
+            self.fuels.notes.warn(rows, f"The feed lacks {gap}.")
+
+
+@dataclass(frozen=True)
+class Measured:
+    """The usable runs of a table, and the study or feed that each belongs to."""
+
+    name: str
+    runs: Runs
+    groups: Indices
+    messages: list[str]
+    grouping: str
+    """A sentence on what the groups are."""
+
+    @property
+    def provenance(self) -> dict[str, str]:
+        return {"runs": f"{len(self.groups)} in {len(np.unique(self.groups))} groups, from {self.name}"}
+
+
+def read_feeds(source: TableSource, options: FuelOptions) -> Feeds:
+    """Dry feeds, each with its measured gross value or else the estimate from its analysis."""
+    fuels = read_fuels(source, **options)
+    runs = {name: fuels.dry[name] for name in (*FEED, "chlorine")} | {"moisture": fuels.moisture}
+    described = np.isfinite(runs["carbon"]) | np.isfinite(runs["volatile_matter"])
+    fuels.notes.error(~described, "Cannot estimate: the feed needs at least its carbon or its volatile matter.")
+    errors, provenance = {}, {}
+    if (estimated := np.isnan(runs["hhv"]) & ~fuels.notes.failed).any():
+        values = heating_values(fuels)
+        runs["hhv"], errors["hhv"] = values.gross, np.where(estimated, values.gross_margin / NORMAL_90, 0)
+        fuels.messages.append(f"{estimated.sum():,} of the feeds have no measured gross value, so it is estimated.")
+    if fuels.header("particle_size"):  # only ever flagged, so a cell such as 0.5-1 is no error
+        runs["particle_size"] = replace(fuels, notes=fuels.table.notes()).condition("particle_size")
+    return Feeds(fuels, runs, errors, options, provenance)
+
+
+def read_runs(source: TableSource, options: FuelOptions, given: Mapping[str, float]) -> Feeds:
+    """Feeds with their conditions and any measured mass yield. ``given`` conditions replace the table's."""
+    check_given(given)
+    feeds = read_feeds(source, options)
+    fuels, runs = feeds.fuels, feeds.runs
+    replaced = [name for name in given if fuels.header(name)]
+    for name in ("temperature", "time"):
+        if name not in given and not fuels.header(name):
+            raise InputError(
+                f"{fuels.table.name} has no {name} column. Add one, name it with --column {name}=HEADER or, to predict, "
+                f"pass --{name}."
+            )
+        runs[name] = np.full(len(fuels), float(given[name])) if name in given else fuels.condition(name)
+    if replaced:
+        also = ", so its mass yields do not apply" * bool(fuels.header("mass_yield"))
+        fuels.messages.append(f"The given {' and '.join(replaced)} applies in place of the table's{also}.")
+    elif fuels.header("mass_yield"):
+        runs["mass_yield"] = _percent(fuels, "mass_yield")
+    check_conditions(runs, fuels.notes)
+    for name in runs.keys() & {"temperature", "time", "mass_yield"}:
+        runs[name] = np.where(fuels.notes.failed, np.nan, runs[name])
+    return feeds
+
+
+def _percent(fuels: Fuels, name: str) -> Array:
+    values = fuels.condition(name)
+    if 0 < np.nanmax(values, initial=0) <= 1:
+        fuels.messages.append(f'"{fuels.header(name)}" holds fractions, and was multiplied by 100.')
+        return 100 * values
+    return values
+
+
+def read_own_runs(source: TableSource, feeds: Feeds) -> Measured:
+    """The user's measured runs. If they have no feed analysis, it comes from ``feeds``, by name if there are several."""
+    table, options = read_table(source, FUEL_HEADERS), feeds.options
+    columns = {name: header for name, header in (options.get("columns") or {}).items() if table.lookup(header)}
+    meanings = assign_columns(table, columns)
+    if not any(meaning.name in MEASURED and not meaning.name.startswith("moisture") for meaning in meanings.values()):
+        header = next((header for header, meaning in meanings.items() if meaning.name == "sample"), None)
+        table = _with_feeds(table, header, feeds)
+    own = read_measured(table, {**options, "columns": columns, "sheet": None}, None)
+    return replace(own, messages=[f"Own runs: {message}" for message in own.messages])
+
+
+def _with_feeds(table: Table, header: str | None, feeds: Feeds) -> Table:
+    usable = np.flatnonzero(~feeds.fuels.notes.failed)
+    analyses = pl.DataFrame({f"{name} (dry)": feeds.runs[name][usable] for name in FEED}, nan_to_null=True)
+    if analyses.n_unique() == 1:
+        return replace(table, frame=table.frame.join(analyses.head(1), how="cross", maintain_order="left"))
+    named = analyses.with_columns(name=feeds.fuels.names.gather(usable).str.strip_chars().str.to_lowercase())
+    if header is not None:
+        wanted = table.frame.select(name=pl.col(header).cast(pl.String).str.strip_chars().str.to_lowercase())
+        found = wanted.join(named.unique().unique("name", keep="none"), on="name", how="left", maintain_order="left")
+        if found.drop("name").select(pl.any_horizontal(pl.all().is_not_null())).to_series().any():
+            return replace(table, frame=table.frame.hstack(found.drop("name")))
+    raise InputError(
+        f"{table.name} does not say which feed each run used. Add the feed's analysis to it, or a sample column with "
+        f"the feed's name as in {feeds.fuels.table.name}."
+    )
+
+
+def read_measured(source: TableSource, options: FuelOptions, group: str | None) -> Measured:
+    """Runs with something measured of their product. A row that cannot be used is left out, with its reason."""
+    table = read_table(source, FUEL_HEADERS, sheet=options.get("sheet"))
+    if len(table) > MAX_RUNS:
+        raise InputError(f"{table.name} has more than the limit of {MAX_RUNS:,} measured runs. Use the latest.")
+    feeds = read_runs(table, options, {})
+    fuels, notes = feeds.fuels, feeds.fuels.notes
+    products = read_fuels(table, prefix="product_", **options)
+    notes.error(products.notes.failed, "Product: {}", products.notes.columns()["notes"])
+    runs = feeds.runs | {f"product_{name}": products.dry[name] for name in FEED}
+    if "ash" in products.derived:  # the small difference of large numbers says nothing about the yield
+        runs["product_ash"] = np.where(products.derived["ash"], np.nan, runs["product_ash"])
+    runs["energy_yield"] = _percent(fuels, "energy_yield")
+    for name in RATIOS:
+        if header := table.lookup(f"product_{name}"):
+            runs[f"product_{name}"] = ratios = fuels.values(header)
+            odd = (ratios <= 0) | (ratios > GREATEST_RATIOS[name])
+            notes.error(odd, "{} is {}, which is no mass ratio of a fuel.", header, ratios)
+    if header := table.lookup("hhv_calculated"):
+        calculated = table.frame[header].cast(pl.String).str.to_lowercase().is_in(["true", "yes", "1"]).fill_null(False)
+        runs["product_hhv"] = np.where(calculated, np.nan, runs["product_hhv"])
+        fuels.messages.append(f'The product\'s gross value is not used where "{header}" is true.')
+    informative = np.any([np.isfinite(comparable(runs, name)) for name in ALL_OBSERVED], axis=0)
+    notes.error(
+        ~informative,
+        "Nothing measured can be compared with the feed. Give mass_yield, or product_volatile_matter, product_ash, "
+        "product_hhv or the product's elements together with the feed's.",
+    )
+    messages = [*fuels.messages, *(f"Product: {message}" for message in products.messages[1:]), *_left_out(fuels)]
+    usable = ~notes.failed
+    groups, how = _groups(table, group, runs, usable)
+    return Measured(table.name, take(runs, usable), groups, messages, how)
+
+
+def _left_out(fuels: Fuels) -> list[str]:
+    rows = np.flatnonzero(fuels.notes.failed)
+    reasons = fuels.notes.columns()["notes"]
+    lines = [
+        f"{fuels.table.name}, row {fuels.table.lines[row]} is left out: {reasons[row]}" for row in rows[:5].tolist()
+    ]
+    if len(rows) == len(fuels):
+        raise InputError(f"There is no usable run. {lines[0]}")
+    return lines + [f"In all, {len(rows):,} rows are left out."] * (len(rows) > len(lines))
+
+
+def _groups(table: Table, group: str | None, runs: Runs, usable: Mask) -> tuple[Indices, str]:
+    """Each usable run's group and what the groups are: a column, or else the feeds' analyses."""
+    if header := table.find(group) if group else table.lookup("study"):
+        names = table.frame[header].cast(pl.String).str.strip_chars().fill_null("").to_numpy()[usable]
+        codes, how = np.unique(names, return_inverse=True)[1], f'the values of "{header}"'
+    else:
+        analyses = np.nan_to_num(np.column_stack([column(runs, name)[usable] for name in ANALYSIS]))
+        codes, how = np.unique(analyses, axis=0, return_inverse=True)[1], "the feeds, as there is no study column"
+    if codes.max() == 0:
+        return codes, "There is one group only, so single runs are held out: that says little about another feed."
+    return codes, f"Groups held out whole are {how}."
