@@ -1,0 +1,131 @@
+"""The default model with a correction for one lab.
+
+The correction is a Bayesian regression on the model's residuals with Student-t noise. Its parts (an offset, a slope on
+the model's own value, and slopes on the inputs) each may be absent, small or large; the result is the average over
+those cases, weighted by how well each explains the lab's results. With nothing to correct, it shrinks to nothing.
+"""
+
+from dataclasses import dataclass
+from itertools import product
+from typing import Self
+
+import numpy as np
+
+from biocalor.arrays import Array
+from biocalor.fuel.quantities import ANALYSES
+from biocalor.hhv.default import DefaultModel
+from biocalor.hhv.estimate import Estimate, Inputs, Ranges, column
+from biocalor.learning.model_file import ModelFile
+
+UNITS = {"ash": 5.0, "fixed_carbon": 6.0, "carbon": 4.0, "hydrogen": 1.0, "nitrogen": 1.0, "sulfur": 0.5}
+"""The analyses that a correction may use, and a step in each that is about equally telling."""
+
+# For each part, its prior standard deviations in MJ/kg per step, and their chances.
+_OFFSETS = {0.03: 0.45, 0.4: 0.35, 1.5: 0.2}
+_SLOPES = {0.02: 0.5, 0.25: 0.3, 0.8: 0.2}
+_INPUT_SLOPES = {0.01: 0.5, 0.15: 0.35, 0.5: 0.15}
+_EXTRA_SLOPES = {0.01: 0.5, 0.8: 0.5}
+_NOISES = {0.05: 0.03, 0.1: 0.07, 0.2: 0.15, 0.35: 0.25, 0.55: 0.25, 0.85: 0.15, 1.3: 0.07, 2.0: 0.03}
+_TAIL = 4.0  # degrees of freedom
+
+
+@dataclass(frozen=True)
+class Correction:
+    names: tuple[str, ...]
+    """The inputs, which follow the model's own value in each array."""
+    centre: Array
+    step: Array
+    low: Array
+    high: Array
+    slopes: Array
+    offset: float
+
+    def __call__(self, inputs: Inputs, value: Array) -> tuple[Array, Array]:
+        """What to add to ``value``, and how like the lab's samples each row is (0 to 1).
+
+        The slopes fade beyond the lab's samples, so a lab that knows only pellets does not bend the value of a char.
+        """
+        terms = _terms(inputs, value, self.names)
+        terms = np.where(np.isnan(terms), self.centre, terms)
+        inside = np.clip(terms, self.low, self.high)
+        reach = np.maximum(self.high - self.low, 2 * self.step)
+        likeness = np.exp(-0.5 * (((terms - inside) / reach) ** 2).sum(axis=1))
+        return self.offset + likeness * (((inside - self.centre) / self.step) @ self.slopes), likeness
+
+
+def _terms(inputs: Inputs, value: Array, names: tuple[str, ...]) -> Array:
+    return np.column_stack([value, *(column(inputs, name) for name in names)])
+
+
+def fit_correction(inputs: Inputs, value: Array, measured: Array, extras: tuple[str, ...] = ()) -> Correction:
+    names = tuple(name for name in (*UNITS, *extras) if np.isfinite(column(inputs, name)).sum() > len(value) / 2)
+    terms = _terms(inputs, value, names)
+    centre = np.nanmedian(terms, axis=0)
+    step = np.array([1.0, *(UNITS.get(name) or float(np.nanstd(inputs[name])) or 1.0 for name in names)])
+    design = np.column_stack([np.ones(len(value)), np.nan_to_num((terms - centre) / step)])
+    is_extra = np.array([name not in UNITS for name in names], dtype=bool)
+    extra_slopes = _EXTRA_SLOPES if is_extra.any() else {0.0: 1.0}
+    cases = np.array(
+        list(product(*(part.items() for part in (_OFFSETS, _SLOPES, _INPUT_SLOPES, extra_slopes, _NOISES))))
+    )
+    sizes, chances = cases[..., 0], cases[..., 1].prod(axis=1)
+    prior = np.column_stack([sizes[:, :2], np.where(is_extra, sizes[:, 3:4], sizes[:, 2:3])])
+    coefficients, evidence = _student_regressions(design, measured - value, prior, sizes[:, 4])
+    weights = chances * np.exp(evidence - evidence.max())
+    offset, *slopes = weights @ coefficients / weights.sum()
+    return Correction(names, centre, step, np.nanmin(terms, axis=0), np.nanmax(terms, axis=0), np.array(slopes), offset)
+
+
+def _student_regressions(design: Array, target: Array, prior: Array, noise: Array) -> tuple[Array, Array]:
+    """For each case, the posterior mean and a variational bound on the log evidence (up to a constant)."""
+    count = design.shape[1]
+    products = (design[:, :, None] * design[:, None, :]).reshape(len(design), -1)
+    variance = noise[:, None] ** 2
+    weight = np.ones((len(noise), len(target)))
+    for _ in range(12):
+        precision = (weight / variance @ products).reshape(-1, count, count) + np.eye(count) / prior[:, :, None] ** 2
+        covariance = np.linalg.inv(precision)
+        mean = np.einsum("cij,cj->ci", covariance, (weight / variance * target) @ design)
+        misfit = ((target - mean @ design.T) ** 2 + covariance.reshape(len(noise), -1) @ products.T) / variance
+        weight = (_TAIL + 1) / (_TAIL + misfit)
+    fit = -(_TAIL + 1) / 2 * np.log1p(misfit / _TAIL).sum(axis=1) - len(target) * np.log(noise)
+    spent = ((mean**2 + np.einsum("cii->ci", covariance)) / prior**2 + 2 * np.log(prior)).sum(axis=1)
+    return mean, fit - 0.5 * (spent + np.linalg.slogdet(precision)[1])
+
+
+@dataclass(frozen=True)
+class AdaptedModel:
+    """Holds its own copy of the default model, so that its answers outlive that model's updates."""
+
+    base: DefaultModel
+    correction: Correction
+    margin_factor: float
+    ranges: Ranges
+    provenance: dict[str, str]
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys([*ANALYSES, *self.correction.names]))
+
+    def estimate(self, inputs: Inputs) -> Estimate:
+        plain = self.base.estimate(inputs)
+        shift, likeness = self.correction(inputs, plain.value)
+        factor = likeness * self.margin_factor + (1 - likeness) * max(self.margin_factor, 1)
+        warnings = [*plain.warnings, (likeness < 0.6, "The fuel is unlike the samples that the model was adapted to.")]
+        for name in self.correction.names:
+            if name not in UNITS:
+                missing = np.isnan(column(inputs, name))
+                factor = np.where(missing, np.maximum(factor, 1), factor)
+                warnings.append((missing, f"The row has no {name}, so the correction for it is left out."))
+        value = np.maximum(plain.value + shift, 0)
+        return Estimate(value, plain.margin * factor, plain.recheck_ratio, warnings, plain.refusals)
+
+    @classmethod
+    def from_file(cls, file: ModelFile) -> Self:
+        parameters = file.manifest["parameters"]
+        names = tuple(map(str, parameters["names"]))
+        centre, step, low, high, slopes = file.arrays["correction"].reshape(5, len(names) + 1)
+        correction = Correction(names, centre, step, low, high, slopes, float(parameters["offset"]))
+        base = DefaultModel.from_parts(parameters["base"], file)
+        ranges = {**file.manifest["training_range"], **base.ranges}
+        return cls(base, correction, float(parameters["margin_factor"]), ranges, file.provenance)

@@ -1,0 +1,83 @@
+"""What every heating value model takes and gives."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import numpy as np
+
+from biocalor.arrays import Array, Mask
+from biocalor.fuel.quantities import spoken
+from biocalor.learning.intervals import half_width
+
+Inputs = Mapping[str, Array]
+"""Dry contents in wt% (and moisture, or a model's other inputs) by name; NaN or absent where unknown."""
+
+Ranges = Mapping[str, tuple[float, float]]
+RECHECK_LEVEL = 0.99
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Gross values of dry fuel [MJ/kg]; NaN where the model cannot answer."""
+
+    value: Array
+    margin: Array
+    """Half the width of the 90% interval."""
+    recheck_ratio: float
+    """The 99% interval's width over the 90% interval's."""
+    warnings: list[tuple[Mask, str]] = field(default_factory=list)
+    refusals: list[tuple[Mask, str]] = field(default_factory=list)
+    """Why each row without a value has none."""
+
+
+class Model(Protocol):
+    @property
+    def inputs(self) -> tuple[str, ...]: ...
+
+    @property
+    def provenance(self) -> dict[str, str]: ...
+
+    @property
+    def ranges(self) -> Ranges:
+        """The least and greatest of each input, and of ``hhv``, in the training data."""
+
+    def estimate(self, inputs: Inputs) -> Estimate: ...
+
+
+def column(inputs: Inputs, name: str) -> Array:
+    return inputs[name] if name in inputs else np.full(len(next(iter(inputs.values()))), np.nan)
+
+
+def ranges_of(inputs: Inputs) -> dict[str, tuple[float, float]]:
+    known = {name: values[np.isfinite(values)] for name, values in inputs.items()}
+    return {name: (float(values.min()), float(values.max())) for name, values in known.items() if len(values)}
+
+
+def outside_ranges(
+    inputs: Inputs, ranges: Ranges, names: tuple[str, ...], slack: float = 0.0
+) -> list[tuple[Mask, str]]:
+    """A warning for each input that lies beyond its training range by more than ``slack`` of that range."""
+    warnings = []
+    for name in names:
+        (low, high), values = ranges[name], column(inputs, name)
+        beyond = (values < low - slack * (high - low)) | (values > high + slack * (high - low))
+        warnings.append((beyond, f"The {spoken(name)} is outside the training data ({low:.3g} to {high:.3g})."))
+    return warnings
+
+
+def missing_inputs(inputs: Inputs, names: tuple[str, ...]) -> list[tuple[Mask, str]]:
+    """A refusal for each set of inputs that rows lack."""
+    gaps = np.column_stack([np.isnan(column(inputs, name)) for name in names])
+    codes = gaps @ 2.0 ** np.arange(len(names))
+    return [
+        (codes == code, f"Cannot estimate: this model needs {', '.join(map(spoken, np.array(names)[gaps[row]]))}.")
+        for code, row in zip(*np.unique(codes, return_index=True), strict=True)
+        if code
+    ]
+
+
+def margins(errors: Array) -> dict[str, float]:
+    """The 90% half width, and the ratio of the 99% one to it, from errors on rows that a model never saw."""
+    margin = max(half_width(errors), 1e-6)
+    return {"margin": margin, "recheck_ratio": max(1.57, half_width(errors, RECHECK_LEVEL) / margin)}  # 1.57: normal

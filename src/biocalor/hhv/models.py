@@ -1,0 +1,58 @@
+"""Finding a heating value model by name or file."""
+
+from functools import cache
+from pathlib import Path
+
+from biocalor.errors import InputError
+from biocalor.hhv.adapted import AdaptedModel
+from biocalor.hhv.default import DefaultModel
+from biocalor.hhv.estimate import Model
+from biocalor.hhv.regression import LinearModel, NetworkModel
+from biocalor.learning.model_file import BUNDLED, SUFFIX, ModelFile, ModelSource, load_model, read_model
+
+ModelChoice = ModelSource | None
+"""None or ``default``, ``network``, a correlation's key, or a model file."""
+
+BUNDLED_NAMES = ("default", "network")
+
+
+@cache
+def bundled_file(name: str) -> ModelFile:
+    return read_model(BUNDLED / f"hhv-{name}{SUFFIX}")
+
+
+@cache
+def default_model() -> DefaultModel:
+    return DefaultModel.from_file(bundled_file("default"))
+
+
+def model_source(choice: ModelChoice) -> ModelSource:
+    """A bundled model's file for its name; any other choice as it is."""
+    return bundled_file(choice or "default") if choice is None or choice in BUNDLED_NAMES else choice  # type: ignore[arg-type]
+
+
+def load(choice: ModelChoice) -> Model:
+    if choice is None or choice == "default":
+        return default_model()
+    if isinstance(choice, str) and choice not in BUNDLED_NAMES and not Path(choice).is_file():
+        return _correlation(choice)
+    return load_model(
+        model_source(choice),
+        {
+            "hhv-default": DefaultModel.from_file,
+            "hhv-adapted": AdaptedModel.from_file,
+            "hhv-network": NetworkModel.from_file,
+            "hhv-linear": LinearModel.from_file,
+        },
+    )
+
+
+def _correlation(name: str) -> Model:
+    from biocalor.hhv.catalogue import CorrelationModel, catalogue
+
+    if (key := name.lower()) not in catalogue():
+        raise InputError(
+            f'There is no model "{name}". Give a model file, default, network, or a key from "biocalor hhv correlations".'
+        )
+    margin, ratio = bundled_file("default").manifest["parameters"]["correlation_margins"][key]
+    return CorrelationModel(catalogue()[key], margin, ratio, default_model().ranges)

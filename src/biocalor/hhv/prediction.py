@@ -1,0 +1,74 @@
+"""``hhv predict``: every sample's gross and net value."""
+
+from typing import Unpack
+
+import numpy as np
+import polars as pl
+
+from biocalor.arrays import Array
+from biocalor.fuel.arithmetic import net_with_moisture, with_moisture
+from biocalor.fuel.reading import FuelOptions, Fuels, read_fuels
+from biocalor.hhv.estimate import Estimate
+from biocalor.hhv.models import ModelChoice, load
+from biocalor.hhv.values import HeatingValues, heating_values
+from biocalor.learning.metrics import scores
+from biocalor.tables.read import TableSource
+from biocalor.workflow import Result, Workflow, predicted_columns
+
+
+@Workflow
+def predict(table: TableSource, *, model: ModelChoice = None, **options: Unpack[FuelOptions]) -> Result:
+    """Gross (``hhv``) and net (``lhv``) value of each sample in MJ/kg, dry and as received, with 90% intervals.
+
+    ``model`` is a model file, ``"network"`` or a correlation's key. Where a row has a measured value, its net values
+    come from that, and the prediction checks it.
+    """
+    chosen = load(model)
+    fuels = read_fuels(table, **options)
+    values = heating_values(fuels, chosen, noted=np.ones(len(fuels), dtype=bool))
+    columns: dict[str, Array | pl.Series] = {**value_columns(fuels, values)}
+    shown = [*fuels.label, *list(columns)[::3]]
+    messages = [*fuels.messages, "Values are in MJ/kg: hhv is gross, lhv is net, and ar is as received."]
+    if "predicted_hhv_ar" not in columns:
+        messages.append("As-received values cannot be estimated without the total moisture.")
+    if values.measured.any():
+        measured = np.where(values.measured & ~fuels.notes.failed, values.gross, np.nan)
+        columns |= _check_measurements(fuels, measured, values.estimate, messages)
+        shown.append("residual_hhv_dry")
+    frame = fuels.table.extended({**columns, **fuels.notes.columns()})
+    return Result("hhv predict", frame, messages, chosen.provenance, {}, [*shown, "status"], fuels.table, details=fuels)
+
+
+def value_columns(fuels: Fuels, values: HeatingValues) -> dict[str, Array]:
+    """The model's gross value and the best net value: dry and, if any row has its moisture, as received."""
+    predicted, margin = values.estimate.value, values.estimate.margin
+    gross = predicted, np.maximum(predicted - margin, 0), predicted + margin
+    best = np.where(np.isnan(predicted), np.nan, values.net)
+    net = best, best - values.net_margin, best + values.net_margin
+    columns = {**predicted_columns("hhv_dry", *gross), **predicted_columns("lhv_dry", *net)}
+    if not (unknown := np.isnan(fuels.moisture)).all():
+        columns |= predicted_columns("hhv_ar", *(with_moisture(end, fuels.moisture) for end in gross))
+        columns |= predicted_columns("lhv_ar", *(net_with_moisture(end, fuels.moisture) for end in net))
+        fuels.notes.inform(unknown, "As-received values cannot be estimated without the total moisture.")
+    return columns
+
+
+def _check_measurements(
+    fuels: Fuels, measured: Array, estimate: Estimate, messages: list[str]
+) -> dict[str, Array | pl.Series]:
+    residual = measured - estimate.value
+    suspect = np.abs(residual) > estimate.margin * estimate.recheck_ratio
+    fuels.notes.warn(
+        suspect,
+        "Recheck: the measured gross value, {} MJ/kg dry, is outside the 99% interval around the predicted {}. "
+        "Check the bomb result, its basis and the analysis.",
+        measured,
+        estimate.value,
+    )
+    if (score := scores(measured, estimate.value))["rows"]:
+        messages.append(
+            f"Net values come from the measured value where there is one ({score['rows']:,} of {len(fuels):,} rows). The "
+            f"model's mean absolute error on those is {score['mae']:.2f} MJ/kg; {suspect.sum():,} to recheck."
+        )
+    recheck = pl.Series(suspect).scatter(np.flatnonzero(np.isnan(residual)), None)
+    return {"measured_hhv_dry": measured.round(4), "residual_hhv_dry": residual.round(4), "recheck": recheck}

@@ -1,0 +1,90 @@
+"""Gross and net values of a table's fuels: measured where a row has them, and otherwise predicted."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from biocalor.arrays import Array, Mask
+from biocalor.errors import InputError
+from biocalor.fuel.arithmetic import NET_PER_HYDROGEN, net_dry
+from biocalor.fuel.reading import Fuels
+from biocalor.hhv.estimate import Estimate, Inputs, Model, column
+from biocalor.hhv.models import bundled_file, default_model
+
+BOMB_MARGIN = 0.235
+"""Half the 90% interval of a bomb result [MJ/kg], from a reproducibility limit of 0.40 (2.8 standard deviations)."""
+
+
+@dataclass(frozen=True)
+class HeatingValues:
+    """Values of dry fuel [MJ/kg], each with half the width of its 90% interval."""
+
+    gross: Array
+    gross_margin: Array
+    net: Array
+    net_margin: Array
+    measured: Mask
+    hydrogen: Array
+    """As given, or else as estimated for the net value."""
+    estimate: Estimate
+    """The model's own answer, whatever was measured."""
+
+
+def model_inputs(fuels: Fuels, model: Model) -> dict[str, Array]:
+    """What a model may read of the fuels. It never sees their measured heating values."""
+    inputs = {name: values for name, values in fuels.dry.items() if name not in ("hhv", "lhv")}
+    inputs |= {"moisture": fuels.moisture, "moisture_ad": fuels.moisture_ad}
+    for name in model.inputs:
+        if name not in inputs:
+            if fuels.table.lookup(name) is None:
+                raise InputError(f'{fuels.table.name} has no column "{name}", which this model takes as an input.')
+            inputs[name] = fuels.values(name)
+    return inputs
+
+
+def estimate_fuels(fuels: Fuels, model: Model, noted: Mask | None = None) -> Estimate:
+    """The model's estimate. Its warnings and refusals go into the notes of the ``noted`` rows (by default all)."""
+    estimate = model.estimate(model_inputs(fuels, model))
+    for add, remarks in ((fuels.notes.error, estimate.refusals), (fuels.notes.warn, estimate.warnings)):
+        for rows, sentence in remarks:
+            add(rows if noted is None else rows & noted, sentence)
+    estimate.value[fuels.notes.failed] = np.nan
+    return estimate
+
+
+def heating_values(fuels: Fuels, model: Model | None = None, *, noted: Mask | None = None) -> HeatingValues:
+    """Each row's best values. The model's remarks are noted for rows without a measurement, unless ``noted`` says."""
+    dry = fuels.dry
+    has_gross, has_net = ~np.isnan(dry["hhv"]), ~np.isnan(dry["lhv"])
+    measured = (has_gross | has_net) & ~fuels.notes.failed
+    estimate = estimate_fuels(fuels, model or default_model(), ~measured if noted is None else noted)
+    hydrogen, hydrogen_margin = hydrogen_content(dry)
+    latent = latent_heat(dry, hydrogen)
+    latent_margin = NET_PER_HYDROGEN * hydrogen_margin
+    gross = np.where(has_gross, dry["hhv"], np.where(has_net, dry["lhv"] + latent, estimate.value))
+    margin = np.where(measured, BOMB_MARGIN, estimate.margin)
+    wider = np.hypot(margin, latent_margin)
+    net = np.where(has_net, dry["lhv"], gross - latent)
+    fuels.notes.inform((hydrogen_margin > 0) & ~has_net & ~np.isnan(net), "Hydrogen is estimated for the net value.")
+    gross_margin, net_margin = np.where(has_net & ~has_gross, wider, margin), np.where(has_net, margin, wider)
+    return HeatingValues(gross, gross_margin, net, net_margin, measured, hydrogen, estimate)
+
+
+def latent_heat(dry: Inputs, hydrogen: Array) -> Array:
+    """Gross less net value of dry fuel. Oxygen and nitrogen matter so little that a missing oxygen counts as 40%."""
+    oxygen = column(dry, "oxygen")
+    oxygen = np.where(np.isnan(oxygen), 0.4 * (100 - np.fmax(column(dry, "ash"), 0)), oxygen)
+    return -net_dry(np.zeros(1), hydrogen, oxygen, np.fmax(column(dry, "nitrogen"), 0))
+
+
+def hydrogen_content(dry: Inputs) -> tuple[Array, Array]:
+    """Dry hydrogen and its 90% margin: as given (margin 0), or else from the best line that the row's values allow."""
+    hydrogen = column(dry, "hydrogen")
+    margin = np.zeros(len(hydrogen))
+    for line in bundled_file("default").manifest["parameters"]["hydrogen"]:
+        if not (missing := np.isnan(hydrogen)).any():
+            break
+        estimate = line["intercept"] + sum(slope * column(dry, name) for name, slope in line["slopes"].items())
+        hydrogen = np.where(missing, np.maximum(estimate, 0), hydrogen)
+        margin[missing] = line["margin"]
+    return hydrogen, margin
