@@ -1,0 +1,75 @@
+"""Telling species, or any classes, apart from PCA or kernel PCA scores, judged on held-out samples."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from biocalor.arrays import Array, Indices
+from biocalor.learning.folds import group_folds, splits
+from biocalor.learning.parallel import parallel_map
+from biocalor.nir.predictor import squared_distances
+from biocalor.nir.pretreatment import Recipe
+from biocalor.nir.spectra import group_means
+from biocalor.nir.steps import apply_steps
+from biocalor.nir.tuning import CalibrationSet
+from biocalor.nir.unsupervised import kernel_pca_scores, pca_scores
+
+SCORES = {"PCA": pca_scores, "kernel PCA": kernel_pca_scores}
+MAX_CLASSES = 50
+
+
+@dataclass(frozen=True)
+class Discrimination:
+    """``confusion`` has, for each kind of scores, counts of spectra (true class, predicted class)."""
+
+    column: str
+    classes: list[str]
+    components: int
+    confusion: dict[str, Array]
+
+    def accuracy(self, kind: str) -> float:
+        return float(np.trace(self.confusion[kind]) / self.confusion[kind].sum())
+
+    def table(self, kind: str) -> pl.DataFrame:
+        counts = {
+            f"as {name}": row.astype(np.int64) for name, row in zip(self.classes, self.confusion[kind].T, strict=True)
+        }
+        return pl.DataFrame({"class": self.classes, **counts})
+
+
+def discriminate(data: CalibrationSet, recipe: Recipe, column: str, classes: list[str]) -> Discrimination:
+    """Linear discriminant analysis of the scores. The target of ``data`` is each row's place in ``classes``."""
+    samples = len(np.unique(data.samples))
+    components = int(np.clip((samples - len(classes)) // 2, 2, max(10, len(classes))))
+    folds = splits(group_folds(data.groups, 20 if samples <= 100 else 5))
+    runs = parallel_map(partial(_classify, data, recipe, components), folds, f"Discriminating {column}")
+    confusion = {kind: np.zeros((len(classes), len(classes))) for kind in SCORES}
+    for (_, held_out), run in zip(folds, runs, strict=True):
+        for kind, predicted in run.items():
+            np.add.at(confusion[kind], (data.target[held_out].astype(np.intp), predicted), 1)
+    return Discrimination(column, classes, components, confusion)
+
+
+def _classify(
+    data: CalibrationSet, recipe: Recipe, components: int, split: tuple[Indices, Indices]
+) -> dict[str, Indices]:
+    training, held_out = split
+    steps, fitted = recipe.fit(data.wavelengths, data.values[training])
+    rows = np.vstack([fitted, apply_steps(steps, data.values[held_out])])
+    present, labels = np.unique(data.target[training].astype(np.intp), return_inverse=True)
+    predicted = {}
+    for kind, scores in SCORES.items():
+        known, new = np.split(scores(fitted, rows, components).values, [len(training)])
+        predicted[kind] = present[nearest_class(known, labels, new)]
+    return predicted
+
+
+def nearest_class(known: Array, labels: Indices, new: Array) -> Indices:
+    """The class whose mean is nearest in the pooled covariance within classes: LDA with equal priors."""
+    means = group_means(known, labels)
+    within = known - means[labels]
+    covariance = within.T @ within + np.diag(1e-3 * (known**2).sum(axis=0))  # a class may have one spectrum
+    whitening = np.linalg.inv(np.linalg.cholesky(covariance)).T
+    return squared_distances(new @ whitening, means @ whitening).argmin(axis=1)

@@ -1,0 +1,100 @@
+"""Telling absorbance from reflectance, and a model's record of the spectra that it expects."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from biocalor.arrays import Array, Mask
+from biocalor.nir.spectra import Scale
+
+SCALES: dict[Scale, str] = {
+    "absorbance": "absorbance",
+    "reflectance": "reflectance as a fraction",
+    "percent": "reflectance in percent",
+}
+# Bands of water and of O-H and C-H bonds, each with a nearby stretch where organic matter absorbs less [nm].
+_BANDS = [(975, 930), (1200, 1120), (1450, 1310), (1930, 1850), (2290, 2230)]
+_PROBES = 64
+
+
+def to_absorbance(values: Array, scale: Scale) -> Array:
+    """``log10(1 / reflectance)``; NaN where reflectance is not above zero.
+
+    >>> to_absorbance(np.array([10.0, 1.0, 0.0]), "percent").tolist()
+    [1.0, 2.0, nan]
+    """
+    if scale == "absorbance":
+        return values
+    return 2.0 * (scale == "percent") - np.log10(np.where(values > 0, values, np.nan))
+
+
+def detect_scale(wavelengths: Array, values: Array) -> tuple[Scale, str]:
+    """The scale that the values show, and the evidence. ``wavelengths`` ascend."""
+    some = np.ma.masked_invalid(values[:: max(len(values) // 200, 1)])
+    typical = np.ma.median(some, axis=0).filled(np.nan)
+    wavelengths, typical = wavelengths[np.isfinite(typical)], typical[np.isfinite(typical)]
+    if not len(typical):
+        return "absorbance", "there are no values"
+    low, middle, high = np.percentile(typical, [3, 50, 97])
+    if low <= 0 or high > 130:
+        return "absorbance", "the values cannot be reflectance"
+    if middle > 8:
+        return "percent", "the values are too high for absorbance"
+    covered = [pair for pair in _BANDS if wavelengths[0] <= pair[1] and pair[0] <= wavelengths[-1]]
+    rises = np.array([np.subtract(*np.interp(pair, wavelengths, typical)) for pair in covered])
+    if len(rises) and rises.sum() < -0.9 * np.abs(rises).sum():
+        return "reflectance" if high <= 1.3 else "percent", "the values dip at the absorption bands"
+    return "absorbance", "the values rise at the absorption bands" if rises.sum() > 0 else "nothing shows otherwise"
+
+
+@dataclass(frozen=True, eq=False)
+class Intake:
+    """The grid and the scale on which a model takes spectra, and the look of those that it has seen."""
+
+    wavelengths: Array = field(repr=False)
+    scale: Scale
+    mean: Array = field(repr=False)
+    least_correlation: float
+    levels: tuple[float, float]
+    """The range of the spectra's mean absorbance; ``sizes`` is that of their root mean square."""
+    sizes: tuple[float, float]
+
+    @classmethod
+    def of(cls, wavelengths: Array, absorbance: Array, scale: Scale) -> "Intake":
+        mean = absorbance.mean(axis=0)
+        correlation, level, size = _look(_probes(absorbance), _probes(mean))
+        ranges = [(float(figure.min()), float(figure.max())) for figure in (level, size)]
+        return cls(wavelengths, scale, mean, float(correlation.min()), *ranges)
+
+    def other_scales(self, stored: Array, scale: Scale) -> dict[Scale, Mask]:
+        """For each other scale, the spectra that look like the model's on it and not on ``scale``."""
+        fits = {name: self._fits(to_absorbance(_probes(stored), name)) for name in SCALES}
+        return {name: rows & ~fits[scale] for name, rows in fits.items() if name != scale}
+
+    def out_of_size(self, absorbance: Array) -> Mask:
+        """Spectra over ten times larger or smaller than any that the model has seen."""
+        size = _look(_probes(absorbance), _probes(self.mean))[2]
+        return (size > 10 * self.sizes[1]) | (size < self.sizes[0] / 10)
+
+    def unusual_level(self, absorbance: Array) -> Mask:
+        return self._beyond(_probes(absorbance).mean(axis=1), max(np.ptp(self.levels) / 2, self.sizes[1] / 50))
+
+    def _fits(self, probes: Array) -> Mask:
+        correlation, level, _ = _look(probes, _probes(self.mean))
+        margin = min(max(np.ptp(self.levels), self.sizes[1] / 4), max(1, self.sizes[1] / 8))
+        return (correlation > self.least_correlation - 0.1) & np.isfinite(level) & ~self._beyond(level, margin)
+
+    def _beyond(self, level: Array, margin: float) -> Mask:
+        return (level < self.levels[0] - margin) | (level > self.levels[1] + margin)
+
+
+def _probes(values: Array) -> Array:
+    return values[..., :: max(values.shape[-1] // _PROBES, 1)]
+
+
+def _look(values: Array, mean: Array) -> tuple[Array, Array, Array]:
+    """Each spectrum's correlation with ``mean``, its level and its size."""
+    level = values.mean(axis=1)
+    centred, shape = values - level[:, None], mean - mean.mean()
+    correlation = centred @ shape / np.maximum(np.sqrt(np.vecdot(centred, centred) * (shape @ shape)), 1e-300)
+    return correlation, level, np.sqrt(np.vecdot(values, values) / values.shape[1])
