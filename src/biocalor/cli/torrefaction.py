@@ -110,6 +110,7 @@ def train(
     to: ModelOutput,
     method: Literal["adapt", "forest", "severity"] = "adapt",
     model: str | None = None,
+    feeds: Path | None = None,
     group: str | None = None,
     preset: Literal["paper"] | None = None,
     outliers: Outliers = "target",
@@ -128,6 +129,8 @@ def train(
         fits the default model afresh to many studies.
     model
         The model to adapt, if not the default one.
+    feeds
+        The feeds' analyses by sample name, for runs to adapt with that have none.
     group
         The column of studies or reactors, held out whole for scoring. By default study, or else each feed.
     preset
@@ -138,8 +141,8 @@ def train(
         Seeds the forests and the 80/20 split.
     """
     options = {"method": method, "model": model, "group": group, "preset": preset, "outliers": outliers, "seed": seed}
-    options |= reading.options()
-    return answer(lambda: torrefaction.train.run(table, **options), to, table, model, scheduler=scheduler)
+    options |= {"feeds": feeds, **reading.options()}
+    return answer(lambda: torrefaction.train.run(table, **options), to, table, model, feeds, scheduler=scheduler)
 
 
 @app.command

@@ -126,10 +126,10 @@ class Forest:
             yield reached.reshape(self.trees, len(x)).copy()
 
     def partial_dependence(self, x: Array, grids: Mapping[int, Array]) -> Array:
-        """The mean prediction over the rows of ``x`` with the columns of ``grids`` set to each of their ascending values.
+        """The mean prediction over the rows of ``x``, with the columns of ``grids`` at each of their ascending values.
 
-        It equals predicting every row at every point, but visits each node once: a leaf adds its value, times the number
-        of rows that the other columns lead to it, to the box of grid points that lead to it.
+        It equals predicting every row at every point, but visits each node once: a leaf adds its value, times the
+        number of rows that the other columns lead to it, to the box of grid points that lead to it.
         """
         shape = [len(grid) + 1 for grid in grids.values()]
         leaves = self.features == LEAF

@@ -99,10 +99,10 @@ def contour_map(surface: Surface, output: str, mark: tuple[float, float], chance
         | {"line": {"color": "#ffffff", "width": 1}, "showscale": False, "showlegend": False},
     ]
     if chance is not None and (surface.chance >= chance).any():
-        traces.append(
+        traces.append(  # plotly shades where the constraint fails
             grid
             | {"x": TEMPERATURES, "z": surface.chance, "name": f"Chance of {chance:.0%} or more", "hoverinfo": "skip"}
-            | {"contours": {"type": "constraint", "operation": ">=", "value": chance}, "showscale": False}
+            | {"contours": {"type": "constraint", "operation": "<", "value": chance}, "showscale": False}
             | {"fillcolor": "rgba(90, 220, 170, 0.3)", "line": {"color": "#5adcaa", "width": 2}, "showlegend": True}
         )
     traces.append(points([mark[0]], [mark[1]], "This run", marker=_STAR, showlegend=False, cliponaxis=False))
@@ -115,10 +115,10 @@ def van_krevelen_path(surface: Surface, feed: dict[str, float], time: float, her
     if np.isnan(here["o_c"]):
         return []
     at = int(np.abs(np.log(surface.times / time)).argmin())
-    path = [surface.outputs[name][at, _EVERY_5_DEGREES] for name in ("o_c", "h_c")]
+    o_c, h_c = (surface.outputs[name][at, _EVERY_5_DEGREES] for name in ("o_c", "h_c"))
     degrees = [f"{temperature:g} °C" for temperature in TEMPERATURES[_EVERY_5_DEGREES]]
     traces = [
-        _atomic(*path, f"200-300 °C, {surface.times[at]:g} min", mode="lines", text=degrees),
+        _atomic(o_c, h_c, f"200-300 °C, {surface.times[at]:g} min", mode="lines", text=degrees),
         _atomic(np.array([feed["oxygen"]]) / feed["carbon"], np.array([feed["hydrogen"]]) / feed["carbon"], "Feed"),
         _atomic(np.array([here["o_c"]]), np.array([here["h_c"]]), "Product", marker=_STAR),
     ]

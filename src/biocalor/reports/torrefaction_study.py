@@ -1,5 +1,7 @@
 """The reports of training a torrefaction model and of paper 2's study."""
 
+from typing import Any
+
 import numpy as np
 
 from biocalor.arrays import Array
@@ -86,7 +88,7 @@ def _importances(found: Training) -> list[Figure]:
     return figures
 
 
-def _grouped_bars(targets: list[str], series: dict[str, list[float]], heading: str, **layout: object) -> Figure:
+def _grouped_bars(targets: list[str], series: dict[str, list[float]], heading: str, **layout: Any) -> Figure:
     traces = [{"type": "bar", "x": [title(x) for x in targets], "y": r2, "name": name} for name, r2 in series.items()]
     return figure(traces, heading, y="R²", legend={"orientation": "h", "y": -0.25}, **layout)
 
@@ -110,16 +112,16 @@ def _full_and_reduced(result: Result, part: str) -> Figure:
 
 def _curves(target: str, curves: dict[str, tuple[Array, Array]]) -> Figure:
     """Side by side on one vertical scale, each feature in its own unit."""
-    traces, axes = [], {}
+    traces, axes = [], dict[str, Any]()
     for place, (name, (grid, values)) in enumerate(curves.items()):
         suffix = str(place + 1) * (place > 0)
         traces.append(line(grid, values, title(name), xaxis=f"x{suffix}", line={"color": COLOURS[0]}))
         domain = [place / len(curves), (place + 0.9) / len(curves)]
         axes[f"xaxis{suffix}"] = {"domain": domain, "anchor": "y", "title": {"text": title(name, unit=True)}}
-    return figure(traces, title(target), y=title(target, unit=True), showlegend=False, height=320, **axes)
+    return figure(traces, title(target), y=title(target, unit=True), showlegend=False, height=380, **axes)
 
 
 def _interaction(target: str, grids: dict[str, Array], values: Array) -> Figure:
     (first, x), (second, y) = grids.items()
-    trace = {"type": "contour", "x": x, "y": y, "z": values.T, "colorscale": "YlGnBu", "colorbar": {"thickness": 12}}
+    trace = {"type": "contour", "x": x, "y": y, "z": values.T, "colorscale": "Viridis", "colorbar": {"thickness": 12}}
     return figure([trace], title(target, unit=True), title(first, unit=True), title(second, unit=True))

@@ -132,10 +132,8 @@ def _comparison(
 def _grids(runs: Runs, trial: ForestTrial) -> dict[str, Array]:
     """The reduced forest's features, the most important first, each from its 5th to its 95th percentile."""
     ranked = sorted(trial.fit.reduced.features, key=lambda name: -trial.fit.importances.get(name, 0))
-    known = {name: values[np.isfinite(values)] for name in ranked for values in [column(runs, name)]}
-    return {
-        name: np.linspace(*np.percentile(values, [5, 95]), GRID_POINTS) for name, values in known.items() if len(values)
-    }
+    ends = {name: np.nanpercentile(runs[name], [5, 95]) for name in ranked if np.isfinite(column(runs, name)).any()}
+    return {name: np.linspace(low, high, GRID_POINTS) for name, (low, high) in ends.items()}
 
 
 def _curves(runs: Runs, trial: ForestTrial) -> dict[str, tuple[Array, Array]]:

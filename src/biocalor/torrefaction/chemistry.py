@@ -73,7 +73,7 @@ def logistic(x: Array) -> Array:
 
 
 def product(feed: Feed, loss: Array, rates: Array) -> dict[str, Array]:
-    """Every output after the fraction ``loss`` of the organic matter has left; ``rates`` has a row for each of RATES."""
+    """Every output once the fraction ``loss`` of the organic matter is gone. ``rates`` is RATES by rows."""
     organic_left = 1 - loss
     decay = -np.log(organic_left)
     speeds = np.exp(np.clip(rates[:-1], -8, 2.5))

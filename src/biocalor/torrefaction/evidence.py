@@ -22,6 +22,8 @@ SHAPE = (len(TERMS), len(LATENTS))
 SIZE = SHAPE[0] * SHAPE[1]
 TAIL = 3.0
 """Degrees of freedom of the analyses' errors."""
+STUDY_TAIL = 5.0
+"""Degrees of freedom of the scatter between reactors."""
 DAMPING = 0.7
 
 
@@ -112,16 +114,26 @@ def rising_with_severity(coefficients: Array, covariance: Array) -> Array:
     return coefficients
 
 
+def typicality(departures: Array, doubts: Array, tightness: Array, before: Array | float) -> Array:
+    """The factor on the prior's precision for reactors that depart so far from the mean: below 1 for an odd one.
+
+    The distance is counted in the dimensions that the reactor's runs can show.
+    """
+    seen = SIZE - before * (doubts * tightness).sum((-2, -1))
+    return (STUDY_TAIL + seen) / (STUDY_TAIL + np.vecdot(departures @ tightness, departures))
+
+
 def update(coefficients: Array, covariance: Array, noise: Noise, runs: Runs) -> tuple[Array, Array]:
     """One reactor's coefficients and their covariance, after its measured ``runs``."""
     observations = Observations.of(runs)
-    prior = np.linalg.inv(covariance)
+    tightness, typical = np.linalg.inv(covariance).astype(float), 1.0
     current, weights = coefficients.ravel(), np.ones_like(observations.scaled)
     for _ in range(15):
         evidence = Evidence(observations, observations.terms @ current.reshape(SHAPE), noise, weights)
         matrix, right = evidence.normal_equations()
-        covariance = np.linalg.inv(matrix + prior)
-        best = rising_with_severity(covariance @ (right + prior @ coefficients.ravel()), covariance)
+        covariance = np.linalg.inv(matrix + typical * tightness).astype(float)
+        best = rising_with_severity(covariance @ (right + typical * tightness @ coefficients.ravel()), covariance)
+        typical = min(1.0, typicality(best - coefficients.ravel(), covariance, tightness, typical).item())
         weights, _ = evidence.reweigh(
             observations.terms @ best.reshape(SHAPE), latent_covariances(observations.terms, covariance)
         )

@@ -28,16 +28,15 @@ from biocalor.torrefaction.evidence import (
     comparable,
     latent_covariances,
     rising_with_severity,
+    typicality,
 )
 from biocalor.torrefaction.quantities import ANALYSIS, OUTPUTS, Runs, column, take, unmeasured
 from biocalor.torrefaction.response import to_scale
 from biocalor.torrefaction.severity import CASES, CHANCES, SeverityModel
 
 STEPS = 40
-STUDY_TAIL = 5.0
-"""Degrees of freedom of the scatter between studies."""
 PRIOR_STUDIES = 3
-"""How many studies the first guess of that scatter is worth."""
+"""How many studies the first guess of the scatter between them is worth."""
 CALIBRATION_FOLDS = 10
 LEAST_ERRORS = 10
 
@@ -83,12 +82,12 @@ def fit_response(runs: Runs, studies: Indices) -> SeverityModel:
 
     scatter, noise = FIRST_SCATTER, Noise(np.eye(SHAPE[1]) * 0.1**2, np.array(list(FIRST_NOISE.values())) ** 2)
     current = np.tile(prior_mean, (len(members), 1))
-    weights, typicality = np.ones_like(observations.scaled), np.ones((len(members), 1, 1))
+    weights, typical = np.ones_like(observations.scaled), np.ones(len(members))
     for _ in range(STEPS):
         evidence = Evidence(observations, latents(current), noise, weights)
         matrices, rights = map(np.array, zip(*map(evidence.normal_equations, members), strict=True))
         tightness = np.linalg.inv(scatter)
-        doubts = np.linalg.inv(matrices + tightness * typicality)
+        doubts = np.linalg.inv(matrices + tightness * typical[:, None, None])
         unexplained = np.eye(SIZE) - matrices @ doubts
         doubt = np.linalg.inv(np.tensordot(importance, unexplained @ matrices, 1) + np.diag(prior_precision))
         mean = doubt @ (importance @ np.matvec(unexplained, rights) + prior_precision * prior_mean)
@@ -97,10 +96,8 @@ def fit_response(runs: Runs, studies: Indices) -> SeverityModel:
 
         covariances = [latent_covariances(observations.terms[rows], x) for rows, x in zip(members, doubts, strict=True)]
         weights, noise = evidence.reweigh(latents(mean + departures), np.concatenate(covariances))
-        seen = np.maximum(SIZE - (typicality * doubts * tightness).sum((1, 2)), 1e-9)
-        distance = np.vecdot(departures @ tightness, departures) / seen * SHAPE[1]
-        typicality = ((STUDY_TAIL + SHAPE[1]) / (STUDY_TAIL + distance))[:, None, None]
-        moments = (typicality * (departures[:, :, None] * departures[:, None, :] + doubts)).sum(0)
+        typical = typicality(departures, doubts, tightness, typical)
+        moments = np.tensordot(typical, departures[:, :, None] * departures[:, None, :] + doubts, 1)
         scatter = _related() * (moments + PRIOR_STUDIES * FIRST_SCATTER) / (len(members) + PRIOR_STUDIES)
 
     covariance = scatter + doubt
@@ -121,14 +118,14 @@ def _prior() -> tuple[Array, Array]:
     mean, deviation = np.zeros(SHAPE), np.full(SHAPE, 0.05)
     mean[0], mean[1, 0], mean[2, 0] = [-0.5, -0.7, 0, -1, -0.5, -0.5, 0.5], 0.8, 0.2
     deviation[0], deviation[1], deviation[2, 0] = 2, 1, 1
-    return mean.ravel(), deviation.ravel() ** -2
+    return mean.ravel(), 1 / np.square(deviation.ravel())
 
 
 def _related() -> Array:
     """Which coefficients may scatter together: those of one term, and the constant with temperature."""
     related = np.eye(SHAPE[0])
     related[:2, :2] = 1
-    return np.kron(related, np.ones((SHAPE[1], SHAPE[1])))
+    return related.repeat(SHAPE[1], 0).repeat(SHAPE[1], 1)
 
 
 def feeds(runs: Runs, studies: Indices) -> Iterator[Indices]:

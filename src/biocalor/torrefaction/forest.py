@@ -40,7 +40,7 @@ class TargetForest:
         return self.forest.predict(self.z_scores(runs)) * self.deviations[-1] + self.means[-1]
 
     def partial_dependence(self, runs: Runs, grids: Mapping[str, Array]) -> Array:
-        """The mean prediction over ``runs``, with one axis for each feature's ascending grid; all in their own units."""
+        """The mean prediction over ``runs``, with one axis for each feature's ascending grid, in own units."""
         places = {self.features.index(name): grid for name, grid in grids.items()}
         scaled = {at: (grid - self.means[at]) / self.deviations[at] for at, grid in places.items()}
         return self.forest.partial_dependence(self.z_scores(runs), scaled) * self.deviations[-1] + self.means[-1]
@@ -99,7 +99,7 @@ class ForestModel:
             forests[target] = TargetForest(features, scaling[0], scaling[1], forest)
         if not forests:
             raise ValueError("there is no forest")
-        details = {
+        details: dict[str, Any] = {
             key: file.manifest[key] for key in ("description", "validation", "provenance") if key in file.manifest
         }
         return cls(forests, half_widths, read_ranges(file.manifest["training_range"]), details)

@@ -104,7 +104,7 @@ def design(
         feeds.fuels.notes.warn((choices["note"] == note).fill_null(False).to_numpy(), note)
     estimates = prepared.model.predict(chosen, feeds.errors)
     tonnes = _tonnes(estimates["mass_yield"].value, feeds)
-    added = {
+    added: dict[str, Any] = {
         **choices.drop("note").to_dict(),
         **tonnes,
         **product_columns(estimates, feeds),
@@ -112,12 +112,17 @@ def design(
     }
 
     specification = f"{', '.join(map(str, limits))}; with a chance of {100 * wanted:g}%"
+    pairs = zip(feeds.fuels.names.head(PICTURED_FEEDS), choices["equally_severe"], strict=False)
+    curves = [f"Equally severe for {name}: {curve}." for name, curve in pairs if curve and time is None]
     figures = dict.fromkeys(f"predicted_{name}" for name in ("energy_yield", *(limit.output for limit in limits)))
-    shown = [*feeds.fuels.label, "temperature", "time", "chance", *figures, "wet_feed_per_product", "status"]
+    tonnage = "wet_feed_per_product" if np.isfinite(feeds.runs["moisture"]).any() else "dry_feed_per_product"
+    if tonnage.startswith("dry"):
+        prepared.messages.append("Tonnes of wet feed need its moisture as received, so only dry tonnes are given.")
+    shown = [*feeds.fuels.label, "temperature", "time", "chance", *figures, tonnage, "status"]
     return Result(
         "torrefaction design",
         feeds.fuels.table.extended(added),
-        [*prepared.messages, f"Specification of the dry product: {specification}."],
+        [*prepared.messages, f"Specification of the dry product: {specification}.", *curves],
         {**prepared.provenance, "specification": specification},
         tables,
         shown,
@@ -158,7 +163,7 @@ def _search_all(
     """Each row's choice; the first feeds' plans; and every feed's curve and trade-off front."""
     schema = {"temperature": float, "time": float, "meets_specification": bool, "chance": float}
     choices: list[dict[str, Any]] = [{}] * len(feeds.fuels)
-    plans, curves, fronts = [], [], []
+    plans, curves, fronts = list[Plan](), [], []
     rows, names = np.flatnonzero(~feeds.fuels.notes.failed).tolist(), feeds.fuels.names
     for row in track(rows, "Searching conditions", len(rows)) if len(rows) > PICTURED_FEEDS else rows:
         feed, errors = ({name: float(x[row]) for name, x in part.items()} for part in (feeds.runs, feeds.errors))
@@ -187,7 +192,9 @@ def _places(plan: Plan, places: tuple[Any, ...]) -> pl.DataFrame:
     columns["chance"] = (100 * surface.chance[places]).round(1)
     for name in ("mass_yield", "energy_yield", "hhv_dry", "fuel_ratio", "o_c", "ash"):
         columns[f"predicted_{name}"] = surface.outputs[name][places].round(4)
-    return pl.DataFrame({"sample": pl.Series([plan.name] * len(places[0]), dtype=str), **columns}, nan_to_null=True)
+    return pl.DataFrame(
+        {"sample": pl.Series([plan.name] * len(places[0]), dtype=pl.String), **columns}, nan_to_null=True
+    )
 
 
 def _shortfall(plan: Plan, search: Search, wanted: float) -> str:

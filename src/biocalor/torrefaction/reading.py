@@ -8,10 +8,9 @@ import polars as pl
 
 from biocalor.arrays import Array, Indices, Mask
 from biocalor.errors import InputError
-from biocalor.fuel.columns import MEASURED, assign_columns
+from biocalor.fuel.columns import assign_columns
 from biocalor.fuel.headers import FUEL_HEADERS
 from biocalor.fuel.reading import FuelOptions, Fuels, read_fuels
-from biocalor.hhv.values import heating_values
 from biocalor.tables.read import TableSource, read_table
 from biocalor.tables.table import Table
 from biocalor.torrefaction.conditions import check_conditions, check_given
@@ -67,8 +66,12 @@ def read_feeds(source: TableSource, options: FuelOptions) -> Feeds:
     runs = {name: fuels.dry[name] for name in (*FEED, "chlorine")} | {"moisture": fuels.moisture}
     described = np.isfinite(runs["carbon"]) | np.isfinite(runs["volatile_matter"])
     fuels.notes.error(~described, "Cannot estimate: the feed needs at least its carbon or its volatile matter.")
-    errors, provenance = {}, {}
+    errors, provenance = {}, dict[str, str]()
     if (estimated := np.isnan(runs["hhv"]) & ~fuels.notes.failed).any():
+        from biocalor.hhv.models import bundled_file
+        from biocalor.hhv.values import heating_values
+
+        provenance = {f"heating value {key}": text for key, text in bundled_file("default").provenance.items()}
         values = heating_values(fuels)
         runs["hhv"], errors["hhv"] = values.gross, np.where(estimated, values.gross_margin / NORMAL_90, 0)
         fuels.messages.append(f"{estimated.sum():,} of the feeds have no measured gross value, so it is estimated.")
@@ -86,8 +89,8 @@ def read_runs(source: TableSource, options: FuelOptions, given: Mapping[str, flo
     for name in ("temperature", "time"):
         if name not in given and not fuels.header(name):
             raise InputError(
-                f"{fuels.table.name} has no {name} column. Add one, name it with --column {name}=HEADER or, to predict, "
-                f"pass --{name}."
+                f"{fuels.table.name} has no {name} column. Add one, name it with --column {name}=HEADER or, to "
+                f"predict, pass --{name}."
             )
         runs[name] = np.full(len(fuels), float(given[name])) if name in given else fuels.condition(name)
     if replaced:
@@ -110,15 +113,19 @@ def _percent(fuels: Fuels, name: str) -> Array:
 
 
 def read_own_runs(source: TableSource, feeds: Feeds) -> Measured:
-    """The user's measured runs. If they have no feed analysis, it comes from ``feeds``, by name if there are several."""
+    """The user's measured runs. Without a feed analysis they take it from ``feeds``, by name if need be."""
     table, options = read_table(source, FUEL_HEADERS), feeds.options
     columns = {name: header for name, header in (options.get("columns") or {}).items() if table.lookup(header)}
-    meanings = assign_columns(table, columns)
-    if not any(meaning.name in MEASURED and not meaning.name.startswith("moisture") for meaning in meanings.values()):
+    if not _has_feed(table, columns):
+        meanings = assign_columns(table, columns)
         header = next((header for header, meaning in meanings.items() if meaning.name == "sample"), None)
         table = _with_feeds(table, header, feeds)
     own = read_measured(table, {**options, "columns": columns, "sheet": None}, None)
     return replace(own, messages=[f"Own runs: {message}" for message in own.messages])
+
+
+def _has_feed(table: Table, columns: Mapping[str, str]) -> bool:
+    return any(meaning.name in FEED for meaning in assign_columns(table, columns).values())
 
 
 def _with_feeds(table: Table, header: str | None, feeds: Feeds) -> Table:
@@ -143,10 +150,18 @@ def read_measured(source: TableSource, options: FuelOptions, group: str | None) 
     table = read_table(source, FUEL_HEADERS, sheet=options.get("sheet"))
     if len(table) > MAX_RUNS:
         raise InputError(f"{table.name} has more than the limit of {MAX_RUNS:,} measured runs. Use the latest.")
+    if not _has_feed(table, options.get("columns") or {}):
+        raise InputError(
+            f"{table.name} has no analysis of the feed, such as carbon, ash or volatile_matter. Add it to each run or, "
+            "to adapt a model, name a table of feeds with --feeds."
+        )
     feeds = read_runs(table, options, {})
     fuels, notes = feeds.fuels, feeds.fuels.notes
     products = read_fuels(table, prefix="product_", **options)
-    notes.error(products.notes.failed, "Product: {}", products.notes.columns()["notes"])
+    remarks = products.notes.columns()["notes"]
+    notes.error(products.notes.failed, "Product: {}", remarks)
+    doubtful = np.flatnonzero((products.notes.levels > 0) & ~notes.failed).tolist()
+    products.messages.extend(f"row {table.lines[row]}: {remarks[row]}" for row in doubtful[:3])
     runs = feeds.runs | {f"product_{name}": products.dry[name] for name in FEED}
     if "ash" in products.derived:  # the small difference of large numbers says nothing about the yield
         runs["product_ash"] = np.where(products.derived["ash"], np.nan, runs["product_ash"])

@@ -22,7 +22,9 @@ LEVELLING_TIME = 200.0
 ONSET = 160.0
 """°C below which decomposition dies away faster than the fitted line says."""
 
-YIELD_CEILING = 105.0
+CAPPED = (*YIELDS, "volatile_matter")
+CEILING = 105.0
+"""Errors in the CAPPED outputs shrink as they near 100%, so their scale is a logit; the others' is a logarithm."""
 OFFSETS = {"o_c": 0.3, "nitrogen": 0.3, "sulfur": 0.1, "ash": 0.5, "oxygen": 15.0, "fuel_ratio": 0.02, "h_c": 0.001}
 """Added before taking the logarithm, since a lab's error does not shrink to nothing with the value."""
 STEP = 1e-5
@@ -60,22 +62,22 @@ def severity_of(loss: Array) -> Array:
 
 def to_scale(name: str, values: Array) -> Array:
     """An output on the scale where its errors are about even and symmetric."""
-    if name in YIELDS:
+    if name in CAPPED:
         values = np.clip(values, 0.01, 100)
-        return np.log(values / (YIELD_CEILING - values))
+        return np.log(values / (CEILING - values))
     return np.log(np.maximum(values + OFFSETS.get(name, 0), 1e-9))
 
 
 def from_scale(name: str, scaled: Array) -> Array:
-    if name in YIELDS:
-        return np.minimum(YIELD_CEILING * logistic(scaled), 100)
+    if name in CAPPED:
+        return np.minimum(CEILING * logistic(scaled), 100)
     return np.clip(np.exp(np.minimum(scaled, 50)) - OFFSETS.get(name, 0), 0, 100)
 
 
 def _steepness(name: str, values: Array) -> Array:
     """The derivative of ``to_scale``."""
-    if name in YIELDS:
-        return YIELD_CEILING / (values * (YIELD_CEILING - values))
+    if name in CAPPED:
+        return CEILING / (values * (CEILING - values))
     return 1 / np.maximum(values + OFFSETS.get(name, 0), 1e-9)
 
 

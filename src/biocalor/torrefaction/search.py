@@ -16,6 +16,8 @@ from biocalor.torrefaction.severity import CHANCES, SeverityModel
 TEMPERATURES = np.linspace(*TEMPERATURE_RANGE, 201)
 TIMES = (10.0, 15.0, 20.0, 30.0, 45.0, 60.0, 90.0, 120.0, 180.0)
 USUAL_TIME = 30.0
+AS_SEVERE = 3.0
+"""Points of energy yield within which conditions count as equally severe."""
 AS_GOOD = 0.25
 """Points of energy yield within which the time nearest the usual one is preferred."""
 DRAWS = 2000
@@ -45,9 +47,9 @@ class Surface:
     """Of meeting each limit."""
 
     def curve(self, wanted: float) -> list[tuple[int, int]]:
-        """For each time at which the chance can be reached, the place that does so with the best energy yield."""
+        """The equally severe places: each time's best energy yield with the chance, if it is near the best of all."""
         energy = np.where(self.chance >= wanted, self.outputs["energy_yield"], -np.inf)
-        return [(time, int(row.argmax())) for time, row in enumerate(energy) if np.isfinite(row.max())]
+        return [(time, int(row.argmax())) for time, row in enumerate(energy) if row.max() > energy.max() - AS_SEVERE]
 
     def best(self, wanted: float) -> tuple[int, int]:
         """The best place on the curve or, if there is none, the place most likely to meet the limits."""
@@ -114,7 +116,7 @@ def _repeated(values: Mapping[str, float], rows: int) -> Runs:
 
 
 def _chance_within(margin: Array, widths: Array) -> Array:
-    """The chance that a symmetric error is below ``margin``, from its sizes at CHANCES; exponential between and past."""
+    """The chance that a symmetric error is below ``margin``, from its sizes at CHANCES, with exponential tails."""
     widths = np.maximum.accumulate(widths)
     beyond = np.log1p(-np.array(CHANCES))
     rows = np.arange(len(margin))

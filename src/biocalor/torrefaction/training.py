@@ -16,7 +16,7 @@ from biocalor.torrefaction.fitting import fit_severity
 from biocalor.torrefaction.models import open_model, severity_model
 from biocalor.torrefaction.paper import LEAST_ROWS, Outliers, Recipe
 from biocalor.torrefaction.quantities import OUTPUTS, TARGETS, Runs, count, measured, unmeasured
-from biocalor.torrefaction.reading import Measured, read_measured
+from biocalor.torrefaction.reading import Measured, read_feeds, read_measured, read_own_runs
 from biocalor.torrefaction.validation import (
     ForestTrial,
     corrected_by_other_runs,
@@ -49,6 +49,7 @@ def train(
     *,
     method: Method = "adapt",
     model: ModelSource | None = None,
+    feeds: TableSource | None = None,
     group: str | None = None,
     preset: Literal["paper"] | None = None,
     outliers: Outliers = "target",
@@ -59,7 +60,8 @@ def train(
 
     ``adapt`` corrects ``model`` (by default the bundled one) for the user's reactor, from one run or more. ``forest``
     is paper 2's method, and ``preset="paper"`` takes its Tables 1 and 4 instead of tuning and selecting. ``severity``
-    fits the default model afresh to many studies. ``group`` names the column of studies.
+    fits the default model afresh to many studies. ``group`` names the column of studies. ``feeds`` holds the feeds'
+    analyses, by sample name, for runs to adapt with that have none.
     """
     if method not in get_args(Method):
         raise InputError(f'There is no method "{method}". Choose from {", ".join(get_args(Method))}.')
@@ -67,9 +69,9 @@ def train(
     if method != "forest" and (preset or outliers != "target"):
         raise InputError("--preset and --outliers belong to paper 2's method. Add --method forest.")
     if method == "adapt":
-        return _adapt(table, model, reading)
-    if model is not None:
-        raise InputError(f"--model names a model to adapt, and --method {method} starts afresh. Leave one out.")
+        return _adapt(table, feeds, model, reading)
+    if model is not None or feeds is not None:
+        raise InputError(f"--model and --feeds serve to adapt a model, and --method {method} starts afresh.")
     data = read_measured(table, reading, group)
     data.messages.append(data.grouping)
     return _forests(data, recipe) if method == "forest" else _severity(data)
@@ -85,10 +87,10 @@ def score_table(rows: list[dict[str, Any]]) -> pl.DataFrame:
     return pl.DataFrame(rows, schema=SCORE_COLUMNS).with_columns(pl.col(pl.Float64).fill_nan(None).round(5))
 
 
-def _adapt(table: TableSource, source: ModelSource | None, reading: FuelOptions) -> Result:
+def _adapt(table: TableSource, feeds: TableSource | None, source: ModelSource | None, reading: FuelOptions) -> Result:
     file = open_model(source)[1]
     before = severity_model(file, "Adapting")
-    data = read_measured(table, reading, None)
+    data = read_measured(table, reading, None) if feeds is None else read_own_runs(table, read_feeds(feeds, reading))
     runs, name, messages = data.runs, data.name, data.messages
     predictions = {"before": {output: x.value for output, x in before.predict(unmeasured(runs)).items()}}
     if count(runs) > 1:

@@ -1,0 +1,176 @@
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+from biocalor import InputError, hhv, torrefaction
+from biocalor.torrefaction.quantities import OUTPUTS, TARGETS
+
+RUN = {"temperature": 270, "time": 30}
+
+
+def width(row, name):
+    return row[f"predicted_{name}_high"] - row[f"predicted_{name}_low"]
+
+
+def test_wood_comes_out_as_torrefied_wood_does(wood):
+    result = torrefaction.predict.run(wood | RUN)
+    row = result.frame.row(0, named=True)
+    assert all(row[f"predicted_{x}_low"] < row[f"predicted_{x}"] < row[f"predicted_{x}_high"] for x in OUTPUTS)
+    assert 60 < row["predicted_mass_yield"] < 80 < row["predicted_energy_yield"] < 92
+    hydrogen, others = row["predicted_hydrogen"], row["predicted_oxygen"] + row["predicted_nitrogen"]
+    net = row["predicted_hhv_dry"] - 0.2122 * hydrogen - 0.0008 * others
+    assert row["predicted_lhv_dry"] == pytest.approx(net, abs=1e-3)
+    assert (row["status"], row["notes"]) == ("ok", "")
+    assert sum("powders" in message for message in result.messages) == 1
+
+
+@pytest.mark.parametrize(
+    "conditions",
+    [{"Temperature (K)": 543.15, "time_h": 0.5}, {"Temp [°F]": 518, "Residence time (s)": 1800}],
+)
+def test_units_in_headers_are_converted(wood, conditions):
+    expected = torrefaction.predict(wood, **RUN)["predicted_mass_yield"]
+    assert torrefaction.predict(wood | conditions)["predicted_mass_yield"] == expected
+
+
+def test_a_feed_as_received_gives_what_the_dry_feed_gives(straw):
+    moist = {name: 0.8 * value for name, value in straw.items()} | {"moisture": 20}
+    dry, wet = torrefaction.predict(straw, **RUN), torrefaction.predict(moist, **RUN)
+    assert [wet[f"predicted_{x}"] for x in OUTPUTS] == pytest.approx([dry[f"predicted_{x}"] for x in OUTPUTS])
+
+
+@pytest.mark.parametrize(
+    ("change", "status", "words"),
+    [
+        ({"temperature": 350}, "warning", "Temperature of 350"),
+        ({"time": 2}, "warning", "Time of 2"),
+        ({"particle_size": 30}, "warning", "Particle size of 30"),
+        ({"nitrogen": 5.2, "oxygen": 38.18}, "warning", "Nitrogen of 5.2"),
+        ({"temperature": 543}, "error", "kelvin"),
+        ({"temperature": None}, "error", "no temperature"),
+        ({"time": -5}, "error", "time of -5"),
+        ({"mass_yield": 120}, "error", "mass yield of 120"),
+        ({"carbon": None, "volatile_matter": None, "fixed_carbon": None, "oxygen": None}, "error", "Cannot estimate"),
+    ],
+)
+@pytest.mark.parametrize("model", [None, "forest"])
+def test_an_odd_row_is_named_and_the_others_are_answered(wood, change, status, words, model):
+    frame = torrefaction.predict(pl.DataFrame([wood | RUN | change, wood | RUN]), model=model)
+    assert frame["status"].to_list() == [status, "ok"]
+    assert words in frame["notes"][0]
+    assert frame["predicted_hhv_dry"].is_null().to_list() == [status == "error", False]
+
+
+def test_missing_or_impossible_conditions_stop_the_job(wood):
+    with pytest.raises(InputError, match="no time column"):
+        torrefaction.predict(wood, temperature=250)
+    with pytest.raises(InputError, match="cannot be °C"):
+        torrefaction.predict(wood, temperature=523, time=30)
+
+
+def test_given_conditions_replace_the_table_s_and_its_yield(wood):
+    row = torrefaction.predict(wood | RUN | {"mass_yield": 50}, temperature=220)
+    assert (row["temperature"], row["input_temperature"]) == (220, 270)
+    assert row["predicted_mass_yield"] == torrefaction.predict(wood, temperature=220, time=30)["predicted_mass_yield"]
+
+
+@pytest.mark.parametrize("written", [88, 0.88])
+def test_a_measured_yield_sharpens_its_row(straw, written):
+    weighed, plain = torrefaction.predict([straw | RUN | {"mass_yield": written}, straw | RUN]).rows(named=True)
+    assert (weighed["predicted_mass_yield"], width(weighed, "mass_yield")) == (88, 0)
+    assert weighed["predicted_ash"] == pytest.approx(6.5 / 0.88, abs=1e-4)
+    assert all(width(weighed, name) < width(plain, name) for name in ("hhv_dry", "o_c", "fuel_ratio"))
+
+
+def test_without_a_measured_value_the_feed_s_is_estimated(wood):
+    del wood["hhv"]
+    estimated = torrefaction.predict(wood, **RUN)
+    told = torrefaction.predict(wood | {"hhv": hhv.predict(wood)["predicted_hhv_dry"]}, **RUN)
+    assert estimated["predicted_hhv_dry"] == pytest.approx(told["predicted_hhv_dry"], abs=1e-3)
+    assert width(estimated, "hhv_dry") > width(told, "hhv_dry")
+
+
+def test_what_the_feed_does_not_tell_is_left_empty(wood):
+    row = torrefaction.predict({name: wood[name] for name in ("ash", "volatile_matter", "hhv")}, **RUN)
+    empty = {name for name in OUTPUTS if row[f"predicted_{name}"] is None}
+    assert empty == {"lhv_dry", "h_c", "o_c", "carbon", "hydrogen", "nitrogen", "sulfur", "oxygen"}
+    assert row["status"] == "warning"
+
+
+def test_all_chlorine_is_taken_to_stay(straw):
+    row = torrefaction.predict(straw | {"chlorine": 0.3}, **RUN)
+    assert row["predicted_chlorine"] == pytest.approx(30 / row["predicted_mass_yield"], abs=1e-4)
+    assert row["predicted_chlorine_high"] == pytest.approx(30 / row["predicted_mass_yield_low"], abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    "own", [{"mass_yield": 86}, {"product_volatile_matter": 72}, {"product_hhv": 19}, {"product_ash": 7.2}]
+)
+def test_any_one_measurement_of_a_slow_reactor_corrects_the_model(straw, own):
+    before = torrefaction.predict(straw, temperature=280, time=30)
+    result = torrefaction.predict.run(straw, temperature=280, time=30, runs=RUN | own)
+    after = result.frame.row(0, named=True)
+    assert after["predicted_mass_yield"] > before["predicted_mass_yield"] + 4
+    assert all(width(after, name) < width(before, name) for name in ("mass_yield", "hhv_dry", "fuel_ratio"))
+    assert not any("powders" in message for message in result.messages)
+
+
+def test_own_runs_predict_the_reactor_s_other_runs(simulated):
+    reactor = simulated.filter(study=0)
+    hidden = reactor.select(pl.exclude("mass_yield", "^product_.*$"))
+
+    def error(**options):
+        return (
+            (torrefaction.predict(hidden, **options)["predicted_mass_yield"] - reactor["mass_yield"]).abs()[::2].mean()
+        )
+
+    assert error(runs=reactor[1::2]) < min(2.5, error() / 2)
+
+
+def test_own_runs_find_their_feed_by_name_and_count_less_for_another(wood, straw):
+    feeds = pl.DataFrame([{"sample": "Straw"} | straw | RUN, {"sample": "Wood"} | wood | RUN])
+    named = torrefaction.predict(feeds, runs={"sample": "wood", **RUN, "mass_yield": 90})
+    assert named.equals(torrefaction.predict(feeds, runs=wood | RUN | {"mass_yield": 90}))
+    assert ["part of their correction" in note for note in named["notes"]] == [True, False]
+    assert named["predicted_mass_yield"][0] < named["predicted_mass_yield"][1] - 4
+    with pytest.raises(InputError, match="which feed"):
+        torrefaction.predict(feeds, runs=RUN | {"mass_yield": 90})
+
+
+def test_an_unusable_own_run_is_named(wood):
+    good, bad = RUN | {"mass_yield": 80}, RUN | {"mass_yield": 180}
+    result = torrefaction.predict.run(wood | RUN, runs=[good, bad])
+    assert any("row 2 is left out" in message for message in result.messages)
+    assert result.frame.equals(torrefaction.predict.run(wood | RUN, runs=good).frame)
+    with pytest.raises(InputError, match="Nothing measured"):
+        torrefaction.predict(wood | RUN, runs=RUN)
+    with pytest.raises(InputError, match="is a forest"):
+        torrefaction.predict(wood | RUN, runs=good, model="forest")
+
+
+def test_the_forest_gives_its_six_targets_and_pandas_comes_back(wood):
+    frame = torrefaction.predict(pd.DataFrame([wood | RUN], index=["a"]), model="forest")
+    assert frame.index.tolist() == ["a"]
+    assert {name for name in OUTPUTS if f"predicted_{name}" in frame} == set(TARGETS)
+    assert 20 < frame["predicted_hhv_dry"].item() < 26
+
+
+def test_arrays_need_no_table_and_the_feed_s_errors_widen_the_intervals(wood):
+    model, runs = torrefaction.severity_model(), wood | {"temperature": np.linspace(200, 300, 5000), "time": 30}
+    exact, unsure = model.predict(runs)["carbon"], model.predict(runs, errors={"carbon": 2.0})["carbon"]
+    assert exact.value[-1] == pytest.approx(
+        torrefaction.predict(wood, temperature=300, time=30)["predicted_carbon"], 1e-5
+    )
+    np.testing.assert_array_equal(exact.value, unsure.value)
+    assert (unsure.high > exact.high).all()
+
+
+def test_predicting_imports_neither_scikit_learn_nor_scipy(wood):
+    code = f"""import sys; from biocalor import torrefaction as t
+t.predict({wood | RUN}, runs={RUN | {"mass_yield": 80}}); t.predict({wood | RUN}, model="forest")
+t.design({wood}, min_hhv=21); print(sorted({{"sklearn", "scipy"}} & set(sys.modules)))"""
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "[]\n"
