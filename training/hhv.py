@@ -40,6 +40,24 @@ def correlation_margins(inputs, hhv):
     return {key: list(margins(entry.apply(inputs)[0] - hhv).values()) for key, entry in catalogue().items()}
 
 
+def realistic_region(fuels):
+    """Walls a·x ≤ b that leave 2% of the fuels outside each way, along each ash-free content and each main axis of
+    their variation. A wall on ash-free contents is linear in the dry ones, so the region is convex."""
+    rows = fuels.select(ANALYSES).drop_nulls().to_numpy()
+    ash_free = rows[:, 1:] / (1 - rows[:, :1] / 100)
+    spread = ash_free.std(axis=0)
+    axes = np.linalg.svd((ash_free - ash_free.mean(axis=0)) / spread, full_matrices=False)[2][:-2] / spread
+    walls = [
+        [1, *[0] * len(spread), np.quantile(rows[:, 0], 0.99)],
+        [-1, *[0] * len(spread), -np.quantile(rows[:, 0], 0.01)],
+    ]
+    for direction in [*np.eye(len(spread)), *axes]:
+        for side in (direction, -direction):
+            most = np.quantile(ash_free @ side, 0.98)
+            walls.append([most / 100, *side, most])
+    return np.round(walls, 5).tolist()
+
+
 def default():
     fuels = pl.read_csv(DATA / "fuels.csv", infer_schema_length=None)
     inputs, hhv = {name: fuels[name].to_numpy() for name in ANALYSES}, fuels["hhv"].to_numpy()
@@ -47,6 +65,8 @@ def default():
     parameters, arrays = model.stored()
     parameters["hydrogen"] = list(hydrogen_lines(inputs, fuels["fold"].to_numpy()))
     parameters["correlation_margins"] = correlation_margins(inputs, hhv)
+    raw = fuels.filter(pl.col("category").is_in(["wood", "grass", "straw", "husk or shell"]))
+    parameters["realistic"] = {"biomass": realistic_region(raw), "any fuel": realistic_region(fuels)}
     manifest = {
         "description": "Gross heating value of dry fuel, from whichever analyses a row has.",
         "inputs": list(ANALYSES),

@@ -75,6 +75,15 @@ def pairs(entries: list[str] | None, form: str) -> dict[str, str]:
     return {name.strip(): value.strip() for name, _, value in (entry.partition("=") for entry in entries or [])}
 
 
+def number_pairs(entries: list[str] | None, option: str) -> dict[str, float]:
+    """Repeated NAME=NUMBER options as a mapping."""
+    texts = pairs(entries, f"{option} NAME=NUMBER")
+    try:
+        return {name: float(text.replace(",", ".").removesuffix("%")) for name, text in texts.items()}
+    except ValueError as error:
+        raise InputError(f"{option} needs NAME=NUMBER, and got {', '.join(entries or [])}.") from error
+
+
 def answer(job: Callable[[], Result], to: Output | ModelOutput, *inputs: object, scheduler: str | None = None) -> int:
     """Run a job, deliver its result and give the exit status. ``inputs`` are the paths that must not be overwritten."""
     from biocalor.learning.parallel import cluster

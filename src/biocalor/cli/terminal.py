@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -46,6 +46,18 @@ def print_table(result: Result) -> None:
     print("\n".join("  ".join(row).rstrip() for row in zip(*padded, strict=True)), flush=True)
     if result.frame.height > SHOWN_ROWS:
         say(f"These are the first {SHOWN_ROWS} of {result.frame.height:,} rows; -o FILE writes them all.")
+
+
+def print_tree(entries: Mapping[str, Any], depth: int = 0) -> None:
+    """Nested names and values, indented."""
+    for name, value in entries.items():
+        if isinstance(value, Mapping):
+            print(_printable(f"{'  ' * depth}{name}:"))
+            print_tree(value, depth + 1)
+        else:
+            items = value if isinstance(value, list | tuple) else [value]
+            text = ", ".join(f"{item:.4g}" if isinstance(item, float) else str(item) for item in items)
+            print(_printable(f"{'  ' * depth}{name}: {text}"))
 
 
 def print_notes(result: Result) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 
 from biocalor.arrays import Array, Indices
 from biocalor.errors import InputError
+from biocalor.learning.folds import random_split
 from biocalor.learning.parallel import parallel_map
 from biocalor.progress import track
 
@@ -89,6 +90,12 @@ class Training:
     """Rows that are not trained on; training stops once their error no longer falls."""
     snapshots: Sequence[int] = ()
     """Epochs after which the network is kept."""
+
+
+def plan_training(settings: Settings, rows: Indices, start: Network | None, early_stopping: bool) -> Training:
+    """A training on the rows in a seeded order. Early stopping watches a fifth of them."""
+    taught, watched = random_split(len(rows), len(rows) - max(1, len(rows) // 5) * early_stopping, seed=settings.seed)
+    return Training(settings, rows[taught], start, rows[watched] if early_stopping else None)
 
 
 @dataclass

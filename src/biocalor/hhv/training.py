@@ -13,10 +13,10 @@ from biocalor.fuel.reading import FuelOptions, read_fuels
 from biocalor.hhv.adapted import UNITS, fit_correction
 from biocalor.hhv.estimate import margins, ranges_of
 from biocalor.hhv.models import ModelChoice, default_model, load
-from biocalor.hhv.network import Network, Settings, Training, train_networks
+from biocalor.hhv.network import Network, Settings, plan_training, train_networks
 from biocalor.hhv.regression import NetworkModel, along_line, fit_line
 from biocalor.hhv.samples import Samples, input_names, measured_samples
-from biocalor.learning.folds import group_folds, random_split, splits
+from biocalor.learning.folds import group_folds, splits
 from biocalor.learning.intervals import half_width
 from biocalor.learning.metrics import scores
 from biocalor.learning.model_file import ModelFile
@@ -121,12 +121,8 @@ def _linear(samples: Samples) -> Fit:
 def fit_network(samples: Samples, settings: Settings, start: Network | None, early_stopping: bool) -> Fit:
     """A network on all rows, and seven more that each leave a fold out; the eight train as one batch."""
     folds = splits(group_folds(samples.groups, 7))
-    trainings = []
-    for rows in [np.arange(len(samples.hhv)), *(known for known, _ in folds)]:
-        taught, watched = random_split(
-            len(rows), len(rows) - max(1, len(rows) // 5) * early_stopping, seed=settings.seed
-        )
-        trainings.append(Training(settings, rows[taught], start, rows[watched] if early_stopping else None))
+    subsets = [np.arange(len(samples.hhv)), *(known for known, _ in folds)]
+    trainings = [plan_training(settings, rows, start, early_stopping) for rows in subsets]
     whole, *partial = train_networks(samples.matrix, samples.hhv, trainings, "Training the network")
     held_out = np.empty(len(samples.hhv))
     for (_, unseen), trained in zip(folds, partial, strict=True):

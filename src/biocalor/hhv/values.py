@@ -26,6 +26,8 @@ class HeatingValues:
     measured: Mask
     hydrogen: Array
     """As given, or else as estimated for the net value."""
+    latent: Array
+    """Gross less net."""
     estimate: Estimate
     """The model's own answer, whatever was measured."""
 
@@ -67,7 +69,7 @@ def heating_values(fuels: Fuels, model: Model | None = None, *, noted: Mask | No
     net = np.where(has_net, dry["lhv"], gross - latent)
     fuels.notes.inform((hydrogen_margin > 0) & ~has_net & ~np.isnan(net), "Hydrogen is estimated for the net value.")
     gross_margin, net_margin = np.where(has_net & ~has_gross, wider, margin), np.where(has_net, margin, wider)
-    return HeatingValues(gross, gross_margin, net, net_margin, measured, hydrogen, estimate)
+    return HeatingValues(gross, gross_margin, net, net_margin, measured, hydrogen, latent, estimate)
 
 
 def latent_heat(dry: Inputs, hydrogen: Array) -> Array:

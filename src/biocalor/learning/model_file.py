@@ -54,6 +54,18 @@ class ModelFile:
         """What a result says about the model that made it."""
         return {"model": self.name, "model checksum": self.checksum}
 
+    @property
+    def summary(self) -> dict[str, Any]:
+        """What ``model show`` lists."""
+        head = {
+            "name": self.name,
+            "kind": self.kind,
+            "format": FORMAT_VERSION,
+            "written by": f"biocalor {self.written_by}",
+        }
+        described = {key.replace("_", " "): value for key, value in self.manifest.items() if key != "parameters"}
+        return {**head, "checksum": self.checksum, **described}
+
     def to_bytes(self) -> bytes:
         head = {"format": FORMAT_VERSION, "kind": self.kind, "biocalor": self.written_by, "checksum": self.checksum}
         members = {"manifest.json": json.dumps({**head, "model": self.manifest}, indent=1).encode()}

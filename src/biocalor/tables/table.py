@@ -1,7 +1,7 @@
 """A table as it was read, with what is needed to talk about its rows and columns."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -44,6 +44,17 @@ class Table:
         text = self.frame.head(1000).select(pl.col(pl.String)).get_columns()[:60]
         return decimal_mark(pl.concat(text)) if text else None
 
+    @cached_property
+    def summary_rows(self) -> Mask:
+        """Rows of totals or standard deviations."""
+        text = next((name for name, kind in self.frame.schema.items() if kind == pl.String), None)
+        return (
+            self.frame[text].str.contains(_SUMMARY).fill_null(False).to_numpy() if text else np.zeros(len(self), bool)
+        )
+
+    def with_blank_row(self) -> "Table":
+        return replace(self, frame=pl.concat([self.frame, self.frame.clear(1)]))
+
     def lookup(self, name: str) -> str | None:
         """The column that a user means by ``name``, whatever its letter case, or None."""
         if name in self.frame.schema:
@@ -84,8 +95,7 @@ class Table:
                 self.overlong,
                 "The row has more cells than the header, so values may have shifted. Quote cells that hold the separator.",
             )
-        for column in self.frame.select(pl.col(pl.String)).get_columns()[:1]:
-            notes.error(column.str.contains(_SUMMARY).fill_null(False).to_numpy(), "A summary row, not a sample.")
+        notes.error(self.summary_rows, "A summary row, not a sample.")
         return notes
 
     def extended(self, columns: Mapping[str, Array | pl.Series]) -> pl.DataFrame:

@@ -1,0 +1,261 @@
+"""``fuel blend``: the properties of a given mix, or the least-cost mix under limits."""
+
+import re
+from collections.abc import Mapping
+from typing import Literal, Unpack
+
+import numpy as np
+import polars as pl
+
+from biocalor.arrays import Array
+from biocalor.errors import InputError
+from biocalor.fuel.columns import read_numbers
+from biocalor.fuel.quantities import COMPOSITION
+from biocalor.fuel.reading import FuelOptions, Fuels
+from biocalor.hhv.models import ModelChoice
+from biocalor.planning.limits import VERDICTS, Limit, Numbers, own_limits
+from biocalor.planning.mixing import Order, cautious, cheapest, mixed
+from biocalor.planning.properties import Properties, around, read_properties
+from biocalor.tables.read import TableSource
+from biocalor.workflow import Result, Workflow, predicted_columns
+
+_TRADE = {
+    "price": r"(price|cost|precio|preis|prix)",
+    "stock": r"(stock|available|availability|bestand)",
+    "share": r"(share|mix|proportion|fraction|amount|tonnes|anteil)",
+}
+_KEYS = ("lhv_ar", "hhv_ar", "lhv_dry", "hhv_dry", "moisture", *(f"{name}_dry" for name in COMPOSITION))
+
+
+@Workflow
+def blend(
+    table: TableSource,
+    *,
+    shares: Numbers = None,
+    minimum: Numbers = None,
+    maximum: Numbers = None,
+    tonnes: float | None = None,
+    per: Literal["tonne", "gj"] = "tonne",
+    chance: float = 0.9,
+    model: ModelChoice = None,
+    moisture: float | None = None,
+    **options: Unpack[FuelOptions],
+) -> Result:
+    """Each feed's share by mass as received, and in a last row the blend.
+
+    The mix is given by ``shares`` (by feed name) or a ``share`` column. Otherwise it is the cheapest ``per`` tonne or
+    net GJ by the ``price`` column, within ``minimum``, ``maximum`` and, for so many ``tonnes``, the ``stock`` column.
+    A limit on a predicted quantity is met with ``chance``.
+    """
+    if not 0.5 <= chance < 1 or (tonnes is not None and not 0 < tonnes < np.inf) or per not in ("tonne", "gj"):
+        raise InputError("The chance must be from 0.5 to below 1, the tonnes above 0, and the cost per tonne or gj.")
+    limits, overrides = own_limits(minimum, maximum), dict(options.get("columns") or {})
+    named = {name: overrides.pop(name) for name in _TRADE if name in overrides}
+    properties = read_properties(table, model, moisture, **{**options, "columns": overrides})  # type: ignore[arg-type]
+    fuels = properties.fuels
+    _require_moisture(properties, limits)
+    headers = {name: _trade_column(fuels, name, named) for name in _TRADE}
+    price, stock = _price(properties, headers["price"]), _amounts(fuels, headers["stock"])
+
+    if shares or headers["share"]:
+        amounts = _given_shares(fuels, shares) if shares else np.nan_to_num(_amounts(fuels, headers["share"]))
+        _refuse_bad_feeds(fuels, amounts)
+    elif headers["price"]:
+        amounts = _optimise(properties, limits, price, np.where(np.isnan(stock), np.inf, stock), tonnes, per, chance)
+    else:
+        raise InputError(
+            f"{fuels.table.name} needs a share column (or --share) for a given mix, or a price column for the cheapest."
+        )
+    share = amounts / amounts.sum()
+    if tonnes:
+        fuels.notes.warn(
+            share * tonnes > stock * (1 + 1e-6), "The mix needs {} t, and the stock is {} t.", share * tonnes, stock
+        )
+    elif np.isfinite(stock[share > 0]).any():
+        most = np.nanmin(stock[share > 0] / share[share > 0])
+        fuels.messages.append(
+            f"The stock makes {most:,.0f} t of this mix. --tonnes plans a given amount within the stock."
+        )
+    return _result(properties, limits, share, price, tonnes, chance)
+
+
+def _trade_column(fuels: Fuels, name: str, named: Mapping[str, str]) -> str | None:
+    if name in named:
+        return fuels.table.find(named[name]) if named[name] else None
+    found = [header for header in fuels.table.columns if re.match(rf"{_TRADE[name]}([\W_]|$)", header.strip().lower())]
+    header = fuels.table.lookup(name) or next((header for header in found if header not in fuels.meanings), None)
+    if header:
+        fuels.messages.append(f'"{header}" is read as the {name}.')
+    return header
+
+
+def _amounts(fuels: Fuels, header: str | None) -> Array:
+    """Tonnes as received."""
+    if header is None:
+        return np.full(len(fuels), np.nan)
+    values = read_numbers(fuels.table, header, fuels.notes, thousands=None).values
+    fuels.notes.error(values < 0, "{} is {}; it cannot be negative.", header, values)
+    return values * (0.001 if re.search(r"\bkg\b", header.lower()) else 1) / _dry_share(fuels, header)
+
+
+def _dry_share(fuels: Fuels, header: str) -> Array | float:
+    return 1 - fuels.moisture / 100 if re.search(r"(\b|_)(dry|db|odt|atro)(\b|_)", header.lower()) else 1.0
+
+
+def _price(properties: Properties, header: str | None) -> Array:
+    """Per tonne as received, from a price per tonne, dry tonne, kg, net GJ or net MWh."""
+    fuels, net = properties.fuels, properties["lhv_ar"].value
+    if header is None:
+        return np.full(len(fuels), np.nan)
+    unit = re.search(r"(?<![a-z])(gj|mwh|kwh|kg)\b", header.lower())
+    per_tonne = {"gj": net, "mwh": net / 3.6, "kwh": net / 0.0036, "kg": 1000.0, "": 1.0}[unit[1] if unit else ""]
+    return read_numbers(fuels.table, header, fuels.notes, thousands=None).values * per_tonne * _dry_share(fuels, header)
+
+
+def _require_moisture(properties: Properties, limits: list[Limit]) -> None:
+    fuels = properties.fuels
+    missing = np.isnan(fuels.moisture)
+    if (missing | fuels.notes.failed).all() and not fuels.notes.failed.all():
+        if needs := [limit for limit in limits if not limit.key.endswith("_dry")]:
+            raise InputError(
+                f"{fuels.table.name} has no moisture, which this limit needs: {needs[0]}. Add it, or pass --moisture."
+            )
+        fuels.moisture = np.zeros(len(fuels))
+        properties.known["moisture"] = around(fuels.moisture)
+        properties.provenance["masses"] = "dry"
+        fuels.messages.append("There is no moisture, so shares, tonnes and prices are of dry fuel.")
+    else:
+        fuels.notes.error(missing, "The feed has no moisture. Add it, or pass --moisture.")
+
+
+def _given_shares(fuels: Fuels, shares: Mapping[str, float]) -> Array:
+    names, amounts = fuels.names.str.strip_chars().str.to_lowercase(), np.zeros(len(fuels))
+    for name, share in shares.items():
+        rows = (names == name.strip().lower()).to_numpy()
+        if rows.sum() != 1 or not 0 <= share < np.inf:
+            raise InputError(
+                f"--share {name}={share:g} needs one feed of that name (there are {rows.sum()}), and a share of 0 or more."
+            )
+        amounts[rows] = share
+    return amounts
+
+
+def _refuse_bad_feeds(fuels: Fuels, amounts: Array) -> None:
+    """A mix without one of its feeds would be another mix."""
+    for row in np.flatnonzero(fuels.notes.failed & ~fuels.table.summary_rows):
+        if amounts[row] != 0 or fuels.notes.failed.all():
+            raise InputError(
+                f"{fuels.table.name}, row {fuels.table.lines[row]}: {fuels.notes.columns()['notes'][int(row)]}"
+            )
+    amounts[fuels.notes.failed] = 0
+    if not amounts.sum() > 0:
+        raise InputError("At least one feed needs a share above 0.")
+
+
+def _optimise(
+    properties: Properties,
+    limits: list[Limit],
+    price: Array,
+    stock: Array,
+    tonnes: float | None,
+    per: str,
+    chance: float,
+) -> Array:
+    fuels = properties.fuels
+    fuels.notes.error(np.isnan(price), "The feed has no price, so it is left out.")
+    for limit in limits:
+        fuels.notes.error(
+            np.isnan(properties[limit.key].value),
+            f"The feed has no {limit.quantity}, which is limited, so it is left out.",
+        )
+    net = properties["lhv_ar"].value
+    fuels.notes.error(np.isnan(net) & (per == "gj"), "The feed has no net value, so it is left out.")
+    if fuels.notes.failed.all():
+        _refuse_bad_feeds(fuels, np.ones(len(fuels)))
+    words = f"{tonnes:,g} t from the stock" if tonnes else "only feeds in stock"
+    order = Order(price, stock if tonnes else np.where(stock > 0, np.inf, 0), np.ones(len(fuels)), tonnes or 1, words)
+    amounts = cheapest(properties, limits, order, chance)
+    for _ in range(20 * (per == "gj")):  # Dinkelbach's method: a ratio is least where no mix gains at that ratio
+        used = amounts > 0
+        if (energy := amounts[used] @ net[used]) <= 0:
+            ratio = 1e6
+        else:
+            ratio = amounts[used] @ price[used] / energy
+        before, amounts = (
+            amounts,
+            cheapest(properties, limits, Order(**{**vars(order), "price": price - ratio * net}), chance),
+        )
+        if np.allclose(before, amounts):
+            break
+    return amounts
+
+
+def _result(
+    properties: Properties, limits: list[Limit], share: Array, price: Array, tonnes: float | None, chance: float
+) -> Result:
+    fuels, used = properties.fuels, share > 0
+    columns: dict[str, Array] = {"share": 100 * np.append(share, 1)}
+    if tonnes:
+        columns["tonnes"] = tonnes * np.append(share, 1)
+    dry_masses = "masses" in properties.provenance
+    for key in _KEYS:
+        feeds, whole = properties[key], mixed(properties, key, share)
+        ends = [
+            np.append(a, b) for a, b in ((feeds.value, whole.value), (feeds.low, whole.low), (feeds.high, whole.high))
+        ]
+        if key.startswith(("hhv", "lhv")) and not (dry_masses and key.endswith("_ar")):
+            columns |= predicted_columns(key, *ends)
+        elif key.endswith("_dry") and not np.isnan(ends[0]).all():
+            columns[key] = ends[0]
+        elif key == "moisture" and not dry_masses:
+            columns["moisture_ar"] = ends[0]
+    net = np.append(properties["lhv_ar"].value, mixed(properties, "lhv_ar", share).value)
+    if not np.isnan(price).all():
+        columns["cost_per_tonne"] = np.append(price, share[used] @ price[used])
+        columns["cost_per_gj"] = columns["cost_per_tonne"] / np.where(net > 0, net, np.nan)
+
+    checked = []
+    for limit in limits:
+        guarded = {**properties.known, limit.key: around(cautious(properties[limit.key], limit, chance))}
+        expected, assured = (mixed(of, limit.key, share) for of in (properties, Properties(fuels, guarded, {})))
+        verdict = limit.verdicts(assured)[0]
+        verdict = (
+            verdict if VERDICTS[verdict] != "failed" else max(limit.verdicts(expected)[0], VERDICTS.index("undecided"))
+        )
+        checked.append((str(limit), float(expected.value[0]), float(assured.value[0]), VERDICTS[verdict]))
+    tables = (
+        {"limits": pl.DataFrame(checked, ["limit", "expected", "with_margin", "verdict"], orient="row").fill_nan(None)}
+        if limits
+        else {}
+    )
+    unmet = " ".join(f"{verdict.capitalize()}: {words}." for words, _, _, verdict in checked if verdict != "passed")
+    last = {"status": "warning" if unmet else "ok", "notes": unmet}
+    names = {"feed": pl.concat([fuels.names, pl.Series(["Blend"])])}
+    added = {**names, **{key: values.round(4) for key, values in columns.items()}}
+    added |= {key: pl.concat([values, pl.Series([last[key]])]) for key, values in fuels.notes.columns().items()}
+    messages = [
+        *fuels.messages,
+        "Shares are percent by mass. The last row is the blend; cost per GJ is on its net value.",
+    ]
+    if any(properties[limit.key].predicted[used].any() for limit in limits):
+        messages.append(f"Limits on predicted values keep a margin, for a {chance:.0%} chance of meeting each.")
+    shown = [
+        "feed",
+        "share",
+        "tonnes",
+        f"predicted_lhv_{'dry' if dry_masses else 'ar'}",
+        "moisture_ar",
+        "ash_dry",
+        *(limit.key for limit in limits),
+        "cost_per_tonne",
+        "cost_per_gj",
+    ]
+    frame = fuels.table.with_blank_row().extended(added)
+    return Result(
+        "fuel blend",
+        frame,
+        messages,
+        properties.provenance,
+        tables,
+        [name for name in dict.fromkeys(shown) if name in added],
+    )
