@@ -22,7 +22,7 @@ for name, target, summary in [
     ("fuel", "fuel:app", "Convert, grade and blend fuels."),
     ("torrefaction", "torrefaction:app", "Predict and design torrefaction."),
     ("nir", "nir:app", "Build and use NIR calibrations."),
-    ("serve", "general:serve", "Open the web app."),
+    ("serve", "serve:serve", "Open the web app."),
     ("examples", "general:examples", "Write example files into a folder."),
     ("model", "general:model", "Look inside a model file."),
 ]:

@@ -89,7 +89,7 @@ def decide(columns: list[Column], stated: Stated, usable: Mask) -> Verdict:
         rivals = []
 
     undeclared = [column for column in columns if column.name in COMPOSITION and not column.basis]
-    if stated.basis:
+    if stated.basis or stated.ultimate_basis or stated.oxygen_holds_ash:
         reason = "as stated"
     elif any(closes.values()) and (undeclared or chosen is not plain):
         reason = "from the sums of the analyses"

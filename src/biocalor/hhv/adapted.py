@@ -21,12 +21,14 @@ UNITS = {"ash": 5.0, "fixed_carbon": 6.0, "carbon": 4.0, "hydrogen": 1.0, "nitro
 """The analyses that a correction may use, and a step in each that is about equally telling."""
 
 # For each part, its prior standard deviations in MJ/kg per step, and their chances.
-_OFFSETS = {0.03: 0.45, 0.4: 0.35, 1.5: 0.2}
-_SLOPES = {0.02: 0.5, 0.25: 0.3, 0.8: 0.2}
-_INPUT_SLOPES = {0.01: 0.5, 0.15: 0.35, 0.5: 0.15}
+_OFFSETS = {0.05: 0.2, 0.5: 0.25, 2.0: 0.55}
+_SLOPES = {0.02: 0.6, 0.25: 0.4}
+_INPUT_SLOPES = {0.02: 0.5, 0.15: 0.5}
 _EXTRA_SLOPES = {0.01: 0.5, 0.8: 0.5}
 _NOISES = {0.05: 0.03, 0.1: 0.07, 0.2: 0.15, 0.35: 0.25, 0.55: 0.25, 0.85: 0.15, 1.3: 0.07, 2.0: 0.03}
-_TAIL = 4.0  # degrees of freedom
+# Noisy elemental analyses make the model's value scatter: this share of it then gives way to dilution by ash alone.
+_DISTRUST = {0.0: 0.6, 0.4: 0.2, 0.8: 0.2}
+_TAIL = 6.0  # degrees of freedom
 
 
 @dataclass(frozen=True)
@@ -43,13 +45,15 @@ class Correction:
     def __call__(self, inputs: Inputs, value: Array) -> tuple[Array, Array]:
         """What to add to ``value``, and how like the lab's samples each row is (0 to 1).
 
-        The slopes fade beyond the lab's samples, so a lab that knows only pellets does not bend the value of a char.
+        Inputs act only within the lab's samples, and all slopes fade at values far from theirs, so a lab that knows
+        only pellets does not bend the value of a char.
         """
         terms = _terms(inputs, value, self.names)
         terms = np.where(np.isnan(terms), self.centre, terms)
         inside = np.clip(terms, self.low, self.high)
-        reach = np.maximum(self.high - self.low, 2 * self.step)
-        likeness = np.exp(-0.5 * (((terms - inside) / reach) ** 2).sum(axis=1))
+        beyond = (terms[:, 0] - inside[:, 0]) / max(self.high[0] - self.low[0], 3.0)
+        likeness = np.exp(-0.5 * beyond**4)
+        inside[:, 0] = terms[:, 0]
         return self.offset + likeness * (((inside - self.centre) / self.step) @ self.slopes), likeness
 
 
@@ -65,30 +69,32 @@ def fit_correction(inputs: Inputs, value: Array, measured: Array, extras: tuple[
     design = np.column_stack([np.ones(len(value)), np.nan_to_num((terms - centre) / step)])
     is_extra = np.array([name not in UNITS for name in names], dtype=bool)
     extra_slopes = _EXTRA_SLOPES if is_extra.any() else {0.0: 1.0}
-    cases = np.array(
-        list(product(*(part.items() for part in (_OFFSETS, _SLOPES, _INPUT_SLOPES, extra_slopes, _NOISES))))
-    )
+    parts = _OFFSETS, _SLOPES, _INPUT_SLOPES, extra_slopes, _NOISES, _DISTRUST
+    cases = np.array(list(product(*(part.items() for part in parts))))
     sizes, chances = cases[..., 0], cases[..., 1].prod(axis=1)
     prior = np.column_stack([sizes[:, :2], np.where(is_extra, sizes[:, 3:4], sizes[:, 2:3])])
-    coefficients, evidence = _student_regressions(design, measured - value, prior, sizes[:, 4])
+    ash_alone = np.array([0, -1, *(-centre[0] / 100 * UNITS["ash"] * (name == "ash") for name in names)])
+    expected = sizes[:, 5:] * ash_alone
+    coefficients, evidence = _student_regressions(design, measured - value - expected @ design.T, prior, sizes[:, 4])
+    coefficients += expected
     weights = chances * np.exp(evidence - evidence.max())
     offset, *slopes = weights @ coefficients / weights.sum()
     return Correction(names, centre, step, np.nanmin(terms, axis=0), np.nanmax(terms, axis=0), np.array(slopes), offset)
 
 
 def _student_regressions(design: Array, target: Array, prior: Array, noise: Array) -> tuple[Array, Array]:
-    """For each case, the posterior mean and a variational bound on the log evidence (up to a constant)."""
+    """For each case (a row of ``target``), the posterior mean and a variational bound on the log evidence (up to a constant)."""
     count = design.shape[1]
     products = (design[:, :, None] * design[:, None, :]).reshape(len(design), -1)
     variance = noise[:, None] ** 2
-    weight = np.ones((len(noise), len(target)))
+    weight = np.ones((len(noise), len(design)))
     for _ in range(12):
         precision = (weight / variance @ products).reshape(-1, count, count) + np.eye(count) / prior[:, :, None] ** 2
         covariance = np.linalg.inv(precision)
         mean = np.einsum("cij,cj->ci", covariance, (weight / variance * target) @ design)
         misfit = ((target - mean @ design.T) ** 2 + covariance.reshape(len(noise), -1) @ products.T) / variance
         weight = (_TAIL + 1) / (_TAIL + misfit)
-    fit = -(_TAIL + 1) / 2 * np.log1p(misfit / _TAIL).sum(axis=1) - len(target) * np.log(noise)
+    fit = -(_TAIL + 1) / 2 * np.log1p(misfit / _TAIL).sum(axis=1) - len(design) * np.log(noise)
     spent = ((mean**2 + np.einsum("cii->ci", covariance)) / prior**2 + 2 * np.log(prior)).sum(axis=1)
     return mean, fit - 0.5 * (spent + np.linalg.slogdet(precision)[1])
 

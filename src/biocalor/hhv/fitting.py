@@ -16,6 +16,7 @@ from scipy.spatial.distance import cdist
 from sklearn.ensemble import ExtraTreesRegressor
 
 from biocalor.arrays import Array, Indices, Mask
+from biocalor.hhv.catalogue import catalogue
 from biocalor.hhv.default import DefaultModel, Level
 from biocalor.hhv.estimate import Inputs, margins, ranges_of
 from biocalor.hhv.lattice import Lattice, coordinates
@@ -30,7 +31,7 @@ INPUT_SETS = [*_WITH_ASH[:3], *_ELEMENTS[:2], _WITH_ASH[3], _ELEMENTS[2], _PROXI
 INPUT_SETS += [("ash",), ("fixed_carbon",), ("volatile_matter",)]
 """In order of preference."""
 
-_KNOTS = {"carbon": 24, "ash": 9, "hydrogen": 9, "nitrogen": 5, "sulfur": 3, "fixed_carbon": 16, "volatile_matter": 16}
+_KNOTS = {"carbon": 24, "ash": 9, "hydrogen": 12, "nitrogen": 5, "sulfur": 3, "fixed_carbon": 16, "volatile_matter": 16}
 _LENGTHS = {
     "carbon": 12,
     "ash": 3,
@@ -114,10 +115,13 @@ def fit_lattice(inputs: Inputs, hhv: Array) -> Lattice:
     line = _least_absolute(terms * share[:, None], hhv, np.full(len(names) + 1, 1e-6))
     residual = hhv / share - terms @ line
     smooth, smooth_nodes = (_even_scale(values, names) for values in (points, nodes))
-    penalty, leaf = (0.2, 3) if len(names) > 3 else (0.3, 6) if names[0] == "carbon" else (3.0, 10)
+    penalty, leaf = (0.2, 2) if len(names) > 3 else (0.3, 3) if names[0] == "carbon" else (3.0, 10)
     kernel = _kernel_regression(smooth, smooth_nodes, residual, share, penalty)
     forest = _median_forest(_views(points, names, line), _views(nodes, names, line), residual, leaf)
-    correction = ((kernel + forest) / 2).reshape(grid.shape[1:])
+    correction = (kernel + forest) / 2
+    if {"ash", "hydrogen"} <= set(names):
+        correction = _toward_formula(dict(zip(names, nodes, strict=True)), line[:-1] @ nodes + line[-1], correction)
+    correction = correction.reshape(grid.shape[1:])
 
     tree = KDTree(smooth)
     edge = np.quantile(tree.query(smooth, 4)[0][:, -1], 0.995)
@@ -127,6 +131,17 @@ def fit_lattice(inputs: Inputs, hhv: Array) -> Lattice:
     lattice = Lattice(names, knots, line, 2 * points.std(axis=1), np.stack([correction, distance], -1).astype("<f4"))
     lattice.nodes[..., 1] /= np.quantile(lattice.evaluate(inputs)[1], 0.99)
     return lattice
+
+
+def _toward_formula(ash_free: Inputs, line: Array, correction: Array) -> Array:
+    """Chars and coals are few in the data, and there Channiwala-Parikh does as well, so it takes over by degrees."""
+    share = 1 - ash_free["ash"] / 100
+    dry = {"nitrogen": share, "sulfur": 0.5 * share} | {name: values * share for name, values in ash_free.items()}
+    dry["ash"] = ash_free["ash"]
+    dry["oxygen"] = np.maximum(100 - sum(dry.values()), 0)
+    formula = catalogue()["channiwala_parikh"].raw(dry)[0] / share
+    weight = np.interp(ash_free["carbon"], [53, 72], [0, 0.75])
+    return (1 - weight) * correction + weight * (formula - line)
 
 
 def _knots(values: Array, count: int) -> Array:
