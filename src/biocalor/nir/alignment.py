@@ -57,9 +57,8 @@ class Aligner:
 
     def messages(self, count: int) -> list[str]:
         converted = ", converted from cm-1" * any(grid.axis == "cm-1" for grid in self._grids.values())
-        said = [
-            f"{count:,} spectr{'um' if count == 1 else 'a'} of {len(self.wavelengths):,} points, {span(self.wavelengths)}{converted}."
-        ]
+        spectra = "1 spectrum" if count == 1 else f"{count:,} spectra"
+        said = [f"{spectra} of {len(self.wavelengths):,} points, {span(self.wavelengths)}{converted}."]
         if self._evidence:
             said.append(f"The values are read as {SCALES[self.scale]}, as {self._evidence}; --scale says otherwise.")
         return said + list(dict.fromkeys(self._said))

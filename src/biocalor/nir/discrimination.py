@@ -16,7 +16,9 @@ from biocalor.nir.steps import apply_steps
 from biocalor.nir.tuning import CalibrationSet
 from biocalor.nir.unsupervised import kernel_pca_scores, pca_scores
 
-SCORES = {"PCA": pca_scores, "kernel PCA": kernel_pca_scores}
+SCORES = ("PCA", "kernel PCA")
+GAMMAS = (0.01, 0.1, 1.0)
+MAX_TUNING_ROWS = 300
 MAX_CLASSES = 50
 
 
@@ -59,15 +61,27 @@ def _classify(
     steps, fitted = recipe.fit(data.wavelengths, data.values[training])
     rows = np.vstack([fitted, apply_steps(steps, data.values[held_out])])
     present, labels = np.unique(data.target[training].astype(np.intp), return_inverse=True)
-    predicted = {}
-    for kind, scores in SCORES.items():
-        known, new = np.split(scores(fitted, rows, components).values, [len(training)])
-        predicted[kind] = present[nearest_class(known, labels, new)]
-    return predicted
+    gamma = _best_gamma(fitted, labels, data.samples[training], components)
+    scores = pca_scores(fitted, rows, components), kernel_pca_scores(fitted, rows, components, gamma)
+    return {kind: present[nearest_class(labels, one.values)] for kind, one in zip(SCORES, scores, strict=True)}
 
 
-def nearest_class(known: Array, labels: Indices, new: Array) -> Indices:
-    """The class whose mean is nearest in the pooled covariance within classes: LDA with equal priors."""
+def _best_gamma(values: Array, labels: Indices, samples: Indices, components: int) -> float:
+    """The kernel's gamma that misclassifies fewest held-out samples of these; of equals, the most nearly linear."""
+    some = np.random.default_rng(0).permutation(len(values))[:MAX_TUNING_ROWS]
+    wrong = np.zeros(len(GAMMAS))
+    for training, held_out in splits(group_folds(samples[some], 5)) if np.ptp(samples[some]) else []:
+        fitted, rows = some[training], some[np.concatenate([training, held_out])]
+        present, known = np.unique(labels[fitted], return_inverse=True)
+        for place, gamma in enumerate(GAMMAS):
+            scores = kernel_pca_scores(values[fitted], values[rows], components, gamma).values
+            wrong[place] += (present[nearest_class(known, scores)] != labels[some[held_out]]).sum()
+    return GAMMAS[wrong.argmin()]
+
+
+def nearest_class(labels: Indices, scores: Array) -> Indices:
+    """LDA with equal priors. The first rows of ``scores`` have ``labels``, and the rest are classified."""
+    known, new = scores[: len(labels)], scores[len(labels) :]
     means = group_means(known, labels)
     within = known - means[labels]
     covariance = within.T @ within + np.diag(1e-3 * (known**2).sum(axis=0))  # a class may have one spectrum

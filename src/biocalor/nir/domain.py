@@ -44,7 +44,8 @@ class Domain:
 def upper_limit(distances: Array) -> float:
     """About the 99% point, from the upper half of the logarithms, so that a few gross outliers do not widen it."""
     middle, upper = np.log(np.maximum(np.percentile(distances, [50, 84]), 1e-300))
-    return float(np.exp(middle + min((upper - middle) * 2.6 * (1 + 3 / len(distances)), 10)))
+    fitted = np.exp(middle + min((upper - middle) * 2.6 * (1 + 3 / len(distances)), 10))
+    return float(min(fitted, 2 * distances.max()))  # clusters of distances would put the fitted point far too high
 
 
 def fit_domain(fit: Callable[[Indices], Domain], values: Array, folds: Indices) -> tuple[Domain, Array, Array]:

@@ -149,7 +149,7 @@ def _discrimination(
     rows: Mask = labelled.usable & np.isfinite(codes)
     samples, groups = labelled.samples_and_groups(rows, group) if rows.any() else (np.zeros(1, np.intp),) * 2
     if not 2 <= len(places) <= min(MAX_CLASSES, samples.max()):
-        reason = f"{column} has {len(places)} classes; discrimination needs 2 to {MAX_CLASSES}, and more samples than classes."
+        reason = f"{column} has {len(places)} classes; telling them apart needs 2 to {MAX_CLASSES}, and more samples."
         if asked:
             raise InputError(reason)
         labelled.messages.append(reason)

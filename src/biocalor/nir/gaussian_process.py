@@ -93,7 +93,7 @@ def negative_log_posterior(parameters: Array, values: Array, target: Array, patt
     by_exponent = by_covariance * kernel
     by_gram = line * by_covariance + sharpness * by_exponent
     by_gram.flat[:: rows + 1] -= sharpness * by_exponent.sum(axis=1)
-    by_weight = np.vecdot(by_gram @ weighted, weighted, axis=0)
+    by_weight = np.einsum("ij,ij->j", by_gram @ weighted, weighted)
     by_weight -= by_weight.sum() * (weighted**2).mean(axis=0)
     by_scales = [line * np.vdot(by_covariance, gram), np.vdot(by_exponent, exponents), noise * np.trace(by_covariance)]
 

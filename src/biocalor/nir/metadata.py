@@ -41,7 +41,9 @@ def selected(parts: Sequence[Part], where: Mapping[str, str]) -> list[Part]:
             pandas_frame=None if table.pandas_frame is None else table.pandas_frame.iloc[rows],
         )
         if len(rows):
-            kept.append(replace(part, values=part.values[rows], names=[part.names[row] for row in rows], table=table))
+            kept.append(
+                replace(part, values=part.values[rows], names=[part.names[row] for row in rows.tolist()], table=table)
+            )
     if not kept:
         raise InputError(f"No spectrum has {' and '.join(f'{column}={value}' for column, value in where.items())}.")
     return kept

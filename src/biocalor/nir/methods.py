@@ -11,11 +11,12 @@ from biocalor.errors import InputError
 from biocalor.nir.latent import LatentModel, fit_pcr, fit_pls, kernel_pls, pls_predictions
 from biocalor.nir.predictor import Predictor, gaussian_kernel, squared_distances
 from biocalor.nir.steps import Step
+from biocalor.nir.support_vectors import support_vectors
 
 MAX_COMPONENTS = 20
-GAMMAS = (0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0)
+GAMMAS = (0.003, 0.03, 0.3, 3.0)
 """The kernel is exp(-gamma distance² / the mean of distance² between training spectra)."""
-COSTS = (1.0, 10.0, 100.0, 1000.0)
+COSTS = (1.0, 10.0, 1e2, 1e3, 1e4, 1e5)
 EPSILON = 0.05
 """The half-width of SVR's tube, in standard deviations of the target."""
 MAX_KERNEL_ROWS = 10_000
@@ -99,35 +100,22 @@ def _fit_kpls(values: Array, target: Array, gamma: float, components: int) -> Pr
     return Predictor(description, (scaling,), intercept, np.zeros(values.shape[1]), scaled, duals)
 
 
-def _support_vectors(kernel: Array, target: Array, cost: float, epsilon: float) -> tuple[Array, float]:
-    from sklearn import config_context
-    from sklearn.svm import SVR
-
-    spread = target.std() or 1
-    with config_context(assume_finite=True, skip_parameter_validation=True):
-        machine = SVR(kernel="precomputed", C=cost, epsilon=epsilon).fit(kernel, (target - target.mean()) / spread)
-    duals = np.zeros(len(target))
-    duals[machine.support_] = machine.dual_coef_[0] * spread
-    return duals, float(machine.intercept_[0] * spread + target.mean())
-
-
 def _svr_held_out(
-    values: Array, target: Array, new: Array, gamma: Sequence[float], cost: Sequence[float], epsilon: Sequence[float]
+    values: Array, target: Array, new: Array, gamma: Sequence[float], epsilon: Sequence[float], cost: Sequence[float]
 ) -> Array:
     exponents, predictions = _exponents(values, new), []
-    for sharpness in gamma:
+    for sharpness, tube in product(gamma, epsilon):
         kernel = np.exp(sharpness * exponents)
-        for setting in product(cost, epsilon):
-            duals, intercept = _support_vectors(kernel[: len(values)], target, *setting)
-            predictions.append(kernel[len(values) :] @ duals + intercept)
-    return np.array(predictions)
+        duals, intercepts = support_vectors(kernel[: len(values)], target, cost, tube)
+        predictions.append(duals @ kernel[len(values) :].T + intercepts[:, None])
+    return np.vstack(predictions)
 
 
-def _fit_svr(values: Array, target: Array, gamma: float, cost: float, epsilon: float) -> Predictor:
+def _fit_svr(values: Array, target: Array, gamma: float, epsilon: float, cost: float) -> Predictor:
     scaling, scaled, kernel = _scaled_kernel(values, gamma)
-    duals, intercept = _support_vectors(kernel, target, cost, epsilon)
-    used, description = duals != 0, f"SVR with cost {cost:g} and gamma {gamma:g}"
-    return Predictor(description, (scaling,), intercept, np.zeros(values.shape[1]), scaled[used], duals[used])
+    (duals,), (intercept,) = support_vectors(kernel, target, [cost], epsilon)
+    description = f"SVR with cost {cost:g} and gamma {gamma:g}"
+    return Predictor(description, (scaling,), float(intercept), np.zeros(values.shape[1]), scaled, duals)
 
 
 def _fit_pcr(values: Array, target: Array, components: int) -> Predictor:
@@ -143,5 +131,5 @@ METHODS = {
     "pcr": Method("PCR", {"components": _COUNTS}, _pcr_held_out, _fit_pcr),
     "pls": Method("PLS", {"components": _COUNTS}, _pls_held_out, _fit_pls),
     "kpls": Method("KPLS", {"gamma": GAMMAS, "components": _COUNTS}, _kpls_held_out, _fit_kpls),
-    "svr": Method("SVR", {"gamma": GAMMAS, "cost": COSTS, "epsilon": (EPSILON,)}, _svr_held_out, _fit_svr),
+    "svr": Method("SVR", {"gamma": GAMMAS, "epsilon": (EPSILON,), "cost": COSTS}, _svr_held_out, _fit_svr),
 }

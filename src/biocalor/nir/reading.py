@@ -19,7 +19,7 @@ from biocalor.tables.files import File, read_file
 from biocalor.tables.read import read_table
 
 SpectraSource = Any
-"""A path, a folder, a File, a frame, Scans, Spectra, one spectrum's mapping of wavelength to value, or a list of them."""
+"""A path, a folder, a File, a frame, Scans, Spectra, a mapping of wavelength to value, or a list of them."""
 
 TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".parquet"}
 

@@ -46,11 +46,14 @@ class References:
         same = table.lookup(sample or self.spectra.name_column)
         self._key = same or name_column(table, table.columns) or table.columns[0]
         theirs, ours = clean_names(table.frame[self._key]).to_list(), self.spectra.names.to_list()
-        exact, loose, taken = defaultdict(list), defaultdict(list), set(ours)
+        exact: dict[str, list[int]] = defaultdict(list)
+        loose: dict[str, list[int]] = defaultdict(list)
+        taken = set(ours)
         for row, name in enumerate(theirs):
             if name:
                 exact[name].append(row)
-                loose[_loosely(name)] += [row] * (name not in taken or not _loosely(name).isdigit())
+                if name not in taken or not _loosely(name).isdigit():  # beside a spectrum named 7, 007 is another
+                    loose[_loosely(name)].append(row)
         self._matches = [exact.get(name) or loose.get(_loosely(name), []) for name in ours]
         found = {row for rows in self._matches for row in rows}
         if not found:
@@ -163,8 +166,8 @@ class References:
         groups = linked(samples, name_codes(self.text(group).filter(rows).str.to_lowercase()))
         if groups.max() == 0:
             raise InputError(
-                f"--group {group} leaves one group, so nothing can be held out. Its values must differ between samples; "
-                "groups that share a sample count as one."
+                f"--group {group} leaves one group, so nothing can be held out. Groups that share a sample count "
+                "as one."
             )
         return samples, groups
 

@@ -12,7 +12,7 @@ from biocalor.arrays import Array
 
 WAVELENGTHS = np.arange(1000.0, 2501.0, 4)
 # Lignin and ash in wt% dry, nitrogen in wt% dry, hemicellulose's share of the carbohydrates.
-_SPECIES = {
+SPECIES = {
     "red oak": (24, 0.4, 0.15, 0.33),
     "hickory": (21, 1.0, 0.25, 0.28),
     "yellow poplar": (19, 0.5, 0.15, 0.36),
@@ -64,7 +64,7 @@ def simulated_samples(species: list[str], names: list[str], random: np.random.Ge
     def noise(size: float) -> Array:
         return random.normal(0, size, len(species))
 
-    lignin, ash, nitrogen, share = np.array([_SPECIES[name] for name in species]).T
+    lignin, ash, nitrogen, share = np.array([SPECIES[name] for name in species]).T
     lignin, share, moisture = lignin + noise(1.2), share + noise(0.012), random.uniform(5, 11, len(species))
     ash, nitrogen = ash * np.exp(noise(0.15)), nitrogen * np.exp(noise(0.15))
     carbohydrates = 100 - lignin - ash - 6.25 * nitrogen
@@ -104,23 +104,24 @@ def simulated_scans(
     return saturated + offset + tilt * (true - 1750) / 750 + random.normal(0, 2e-4, absorbed.shape)
 
 
-def _table(beside: pl.DataFrame, absorbance: Array, scans: int) -> pl.DataFrame:
-    beside = beside[np.arange(len(beside)).repeat(scans)].insert_column(
-        1, (pl.int_range(pl.len()) % scans + 1).alias("scan")
-    )
-    return beside.hstack(pl.DataFrame(absorbance.round(5), schema=[f"{nm:g}" for nm in WAVELENGTHS], orient="row"))
+def spectra_table(beside: pl.DataFrame, absorbance: Array, wavelengths: Array = WAVELENGTHS) -> pl.DataFrame:
+    """Each row of ``beside``, numbered for each of its scans, and then the spectra."""
+    scans = len(absorbance) // len(beside)
+    beside = beside[np.arange(len(beside)).repeat(scans)]
+    beside.insert_column(1, pl.Series("scan", np.arange(len(beside)) % scans + 1))
+    return beside.hstack(pl.DataFrame(absorbance.round(5), schema=[f"{nm:g}" for nm in wavelengths], orient="row"))
 
 
 def example_tables() -> dict[str, pl.DataFrame]:
     """The NIR files of ``biocalor examples``. Moisture is as received, the other references are dry, hhv is MJ/kg."""
     random = np.random.default_rng(3)
-    names = [f"{name.replace(' ', '_')}_{number}" for name in _SPECIES for number in (1, 2, 3)]
-    known = simulated_samples([name for name in _SPECIES for _ in range(3)], names, random)
-    new = simulated_samples(list(_SPECIES), [f"delivery_{number}" for number in range(1, 7)], random)
+    names = [f"{name.replace(' ', '_')}_{number}" for name in SPECIES for number in (1, 2, 3)]
+    known = simulated_samples([name for name in SPECIES for _ in range(3)], names, random)
+    new = simulated_samples(list(SPECIES), [f"delivery_{number}" for number in range(1, 7)], random)
     second = 1.03 * simulated_scans(known, 1, random, shift=1.5) + 0.02
     return {
-        "nir_simulated.csv": _table(known.references, simulated_scans(known, 3, random), 3),
-        "nir_simulated_new.csv": _table(new.references.select("sample"), simulated_scans(new, 2, random), 2),
+        "nir_simulated.csv": spectra_table(known.references, simulated_scans(known, 3, random)),
+        "nir_simulated_new.csv": spectra_table(new.references.select("sample"), simulated_scans(new, 2, random)),
         "nir_simulated_new_references.csv": new.references,
-        "nir_simulated_second_instrument.csv": _table(known.references.select("sample"), second, 1),
+        "nir_simulated_second_instrument.csv": spectra_table(known.references.select("sample"), second),
     }

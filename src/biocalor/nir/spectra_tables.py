@@ -126,7 +126,7 @@ def _from_columns(table: Table, down: Indices, positions: Array, marking: str, s
     labels = table.frame[axis_header].cast(pl.String).fill_null("").str.strip_chars().to_list()
     fields = {labels[row]: table.frame.row(row)[1:] for row in np.setdiff1d(np.arange(len(table)), down).tolist()}
     fields = {
-        "spectrum" if "sample" in fields else "sample": [table.bare_headers.get(c) or c for c in columns],
+        "spectrum" if "sample" in fields else "sample": tuple(table.bare_headers.get(c) or c for c in columns),
         **fields,
     }
     frame = pl.DataFrame(

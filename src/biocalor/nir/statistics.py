@@ -35,7 +35,9 @@ def has_skill(reference: Array, predicted: Array) -> bool:
 
 
 def suspects(reference: Array, predicted: Array, samples: Indices) -> Mask:
-    """Rows whose sample's error is over three standard deviations of the other samples' errors from their mean."""
+    """Rows whose sample's error is over three standard deviations from the other samples'; more, if they are few."""
+    from scipy.special import stdtrit
+
     analyses = linked(np.unique(np.column_stack([samples, reference]), axis=0, return_inverse=True)[1])
     errors = group_means(predicted - reference, analyses)
     errors -= errors.mean()
@@ -44,7 +46,8 @@ def suspects(reference: Array, predicted: Array, samples: Indices) -> Mask:
         return np.zeros(len(reference), dtype=bool)
     apart = errors * count / (count - 1)
     variance = (errors @ errors - errors * apart) / (count - 2)
-    return (apart**2 > np.maximum(9 * variance, 1e-12 * reference.var()))[analyses]
+    limit = stdtrit(count - 2, 0.99865) ** 2 * count / (count - 1)
+    return (apart**2 > np.maximum(limit * variance, 1e-12 * reference.var()))[analyses]
 
 
 @dataclass(frozen=True, eq=False)

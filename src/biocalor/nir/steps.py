@@ -52,7 +52,8 @@ def linear_map(
 ) -> Step:
     """A banded map: output ``j`` is ``weights[j] @ values[starts[j]:][:band] + offset[j]``. No ``starts`` is dense.
 
-    >>> linear_map("difference", np.array([1.0, 2]), np.array([[-1.0, 1], [-1, 1]]), np.arange(2))(np.array([[1, 2, 4]]))
+    >>> difference = linear_map("difference", np.array([1.0, 2]), np.array([[-1.0, 1], [-1, 1]]), np.arange(2))
+    >>> difference(np.array([[1, 2, 4]]))
     array([[1., 2.]])
     """
     starts = np.zeros(len(weights), dtype=np.intp) if starts is None else starts

@@ -31,7 +31,8 @@ def explore(result: Result) -> list[Section]:
     if details.recipe.steps:
         plots.append(_spectra(details.treated_wavelengths, details.treated, first, f"After {details.recipe}", ""))
     chosen = result.frame["selection_order"].is_not_null().to_numpy()[rows]
-    selection = flagged_points(*_first_two(details.scores["PCA"]), names, chosen, ("others", "chosen"))
+    x, y = _first_two(details.scores["PCA"])
+    selection = flagged_points(x, y, names, chosen, ("others", "chosen"))
     flagged = result.frame.filter(pl.col("status") != "ok").select(spectra.name_column, "notes")
     sections = [
         Section("Spectra", f"Up to {MAX_SPECTRA} of the spectra are drawn.", plots),
@@ -56,7 +57,8 @@ def explore(result: Result) -> list[Section]:
 
 def _colourings(details: Explored) -> dict[str, Colouring]:
     """The columns that can colour a plot, the one asked for first."""
-    table, found = details.table, {}
+    table = details.table
+    found: dict[str, Colouring] = {}
     others = [column for column in table.columns if column not in (details.colour, details.spectra.name_column)]
     for column in [*filter(None, [details.colour]), *others][:_MAX_COLOUR_COLUMNS]:
         text, numbers = clean_names(table.frame[column]).gather(details.rows), table.numbers(column)

@@ -39,7 +39,7 @@ def influence(t2: Array, q: Array, names: pl.Series, title: str = "Distance from
         {"type": "line", "x0": 1, "x1": 1, "yref": "paper", "y0": 0, "y1": 1, "line": GUIDE},
         {"type": "line", "y0": 1, "y1": 1, "xref": "paper", "x0": 0, "x1": 1, "line": GUIDE},
     ]
-    axis = {"type": "log", "dtick": 1, "exponentformat": "none"}
+    axis = {"type": "log", "dtick": 1, "exponentformat": "none", "autorangeoptions": {"include": [0.08, 2]}}
     return figure(traces, title, "Hotelling's T² / limit", "Q / limit", xaxis=axis, yaxis=axis, shapes=limits)
 
 

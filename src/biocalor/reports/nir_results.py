@@ -95,9 +95,9 @@ def _comparison(compared: Compared) -> list[Section]:
     return [
         Section(
             f"RMSEP of {compared.target}",
-            f"Each model was tuned inside each fold. The lowest error is that of {method} with {pretreatment}; being the "
-            "best of many, it is somewhat optimistic. M1 is no pretreatment, M2 is MSC and centring, M3 is centring and "
-            "OSC, and M4 is a second derivative and OSC.",
+            f"Each model was tuned inside each fold. The lowest error is that of {method} with {pretreatment}; as "
+            "the best of many, it is somewhat optimistic. M1 is no pretreatment, M2 is MSC and centring, M3 is "
+            "centring and OSC, and M4 is a second derivative and OSC.",
             [figure(bars, "Error on held-out samples", "Pretreatment", "RMSEP", height=360)],
             table,
         ),

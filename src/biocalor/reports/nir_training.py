@@ -39,8 +39,8 @@ def _target(trained: Trained) -> list[Section]:
             pl.DataFrame(scores),
         ),
         _suspects(trained),
-        Section(f"What predicts {target.name}", "The prediction is the weighted sum of these members.", table=members),
         _plain_pls(trained),
+        Section(f"What predicts {target.name}", "The prediction is the weighted sum of these members.", table=members),
     ]
 
 
