@@ -142,7 +142,7 @@ def grid_search(pipeline, grid, data, folds, jobs=1):
 
 
 def paper_grid() -> Iterator[Timing]:
-    """Every setting of each regression after M1 to M4, in five folds: what `nir study` does inside each of its folds."""
+    """Every setting of each regression after M1 to M4, in five folds: what `nir study` does in each of its own."""
     centre, osc = StandardScaler(with_std=False), OrthogonalSignalCorrection(1, method="fearn")
     chains = {"M1": [], "M2": [MultiplicativeScatterCorrection(), centre], "M3": [centre, osc], "M4": [SECOND, osc]}
     peers = {

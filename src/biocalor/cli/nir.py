@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 
 from cyclopts import App, Parameter
 
+from biocalor.cli import nir_plant
 from biocalor.cli.common import PRINT, Basis, ModelOutput, Output, Scheduler, answer, pairs
 from biocalor.cli.nir_options import AS_STORED, SpectraReading
 
@@ -94,6 +95,7 @@ def predict(
     /,
     *,
     average: bool = False,
+    fuel: nir_plant.FuelOptions = nir_plant.NO_FUEL,
     reading: SpectraReading = AS_STORED,
     to: Output = PRINT,
 ) -> int:
@@ -108,6 +110,8 @@ def predict(
     average
         One row for each sample, the mean of its scans.
     """
+    if fuel.wanted:
+        return nir_plant.predict_fuel(model, spectra, average, reading, fuel, to)
     from biocalor.nir.prediction import predict as job
 
     return answer(
@@ -237,3 +241,7 @@ def equation(model: Path, /, *, to: Output = PRINT) -> int:
     from biocalor.nir.equations import equation as job
 
     return answer(lambda: job.run(model), to, model)
+
+
+for command in (nir_plant.convert, nir_plant.transfer, nir_plant.watch):
+    app.command(command)

@@ -7,7 +7,7 @@ from itertools import groupby
 
 import numpy as np
 
-from biocalor.arrays import Array, Indices, Mask
+from biocalor.arrays import Array, Indices
 from biocalor.errors import InputError
 from biocalor.nir.grids import MAX_BLANK_SHARE, Regridding, axis_unit, covered, fill_blanks, in_nanometres, span
 from biocalor.nir.metadata import Part, sizes_of
@@ -118,8 +118,7 @@ class Aligner:
                 notes.error(rows.among_all(True), self._faults[alike[0]])
             pieces.append(np.empty((rows.count, len(self.wavelengths))) if converted is None else converted)
         values = pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
-        values[notes.failed] = np.nan
-        return values
+        return np.where(notes.failed[:, None], np.nan, values) if notes.failed.any() else values
 
     def _convert(self, alike: list[Scans], grid: _Grid, stated: Scale | None, rows: "_Rows") -> Array | None:
         notes, whose = rows.notes, "the model's" if self._like else "the other spectra's"
@@ -132,10 +131,11 @@ class Aligner:
             return None
         way, scale = Regridding.between(grid.wavelengths, self.wavelengths), stated or self.scale
         stored = alike[0].values if len(alike) == 1 else np.concatenate([scans.values for scans in alike])
-        stored = stored.take(grid.order[way.used], axis=1).astype(float, copy=False)
-        blank = ~((stored < _LARGEST_VALUE) & (stored > -_LARGEST_VALUE))
-        self._fill(stored, blank, grid.wavelengths[way.used], rows, "blank or no number")
-        notes.error(rows.among_all(np.ptp(stored, axis=1) == 0), "The spectrum is a flat line.")
+        if not np.array_equal(columns := grid.order[way.used], np.arange(stored.shape[1])):
+            stored = stored.take(columns, axis=1)
+        stored, points = np.ascontiguousarray(stored, dtype=float), grid.wavelengths[way.used]
+        stored = _filled(stored, -_LARGEST_VALUE, points, rows, "blank or no number")
+        notes.error(rows.among_all((stored == stored[:, :1]).all(axis=1)), "The spectrum is a flat line.")
         if self._like and not stated and not self._scale_is_given:
             resampled = way.interpolation(stored) if way.interpolation else stored
             for other, alien in self._like.other_scales(resampled, scale).items():
@@ -145,7 +145,7 @@ class Aligner:
                     f"{SCALES[scale]}. If so, pass --scale {other}.",
                 )
         if scale != "absorbance":
-            self._fill(stored, stored <= 0, grid.wavelengths[way.used], rows, "not above zero, as reflectance must be")
+            stored = _filled(stored, 0, points, rows, "not above zero, as reflectance must be")
         values = to_absorbance(stored, scale)
         if way.interpolation:
             values = way.interpolation(values)
@@ -165,18 +165,6 @@ class Aligner:
             )
         return values
 
-    @staticmethod
-    def _fill(stored: Array, blank: Mask, wavelengths: Array, rows: "_Rows", fault: str) -> None:
-        if not blank.any():
-            return
-        counts = blank.sum(axis=1)
-        too_many = counts > max(MAX_BLANK_SHARE * len(wavelengths), len(wavelengths) > 10)
-        sentence, figures = f"{{}} of {len(wavelengths):,} points are {fault}", rows.among_all(counts)
-        rows.notes.error(rows.among_all(too_many), f"{sentence}.", figures)
-        rows.notes.warn(rows.among_all(counts > 0), f"{sentence}; they were interpolated.", figures)
-        stored[too_many] = 1
-        fill_blanks(wavelengths, stored, blank & ~too_many[:, None])
-
 
 @dataclass(frozen=True)
 class _Rows:
@@ -193,3 +181,18 @@ class _Rows:
         padded = np.zeros(len(self.notes.levels), dtype=np.asarray(values).dtype)
         padded[self.place] = values
         return padded
+
+
+def _filled(stored: Array, floor: float, wavelengths: Array, rows: _Rows, fault: str) -> Array:
+    """``stored`` with its blanks, and its values at or below ``floor``, interpolated. Too many of them are an error."""
+    if stored.min() > floor and stored.max() < _LARGEST_VALUE:
+        return stored
+    blank = ~((stored > floor) & (stored < _LARGEST_VALUE))
+    counts = blank.sum(axis=1)
+    too_many = counts > max(MAX_BLANK_SHARE * len(wavelengths), len(wavelengths) > 10)
+    sentence, figures = f"{{}} of {len(wavelengths):,} points are {fault}", rows.among_all(counts)
+    rows.notes.error(rows.among_all(too_many), f"{sentence}.", figures)
+    rows.notes.warn(rows.among_all(counts > 0), f"{sentence}; they were interpolated.", figures)
+    filled = np.where(too_many[:, None], 1.0, stored)
+    fill_blanks(wavelengths, filled, blank & ~too_many[:, None])
+    return filled

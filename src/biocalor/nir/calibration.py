@@ -63,6 +63,8 @@ class Calibration:
     """Maps from the intake's grid to the spectra that the targets were fitted to, applied before all else."""
     seen: NDArray[np.uint64] = field(default_factory=lambda: np.empty(0, np.uint64), repr=False)
     """Fingerprints of the training spectra."""
+    spread: Array = field(default_factory=lambda: np.empty((0, 0)), repr=False)
+    """For a transfer: the mean training spectrum, then the principal axes times their standard deviations."""
 
     def predict(self, absorbance: Array) -> dict[str, Prediction]:
         """Each target's prediction for rows of absorbance on the intake's grid. A row of NaN gives NaN."""

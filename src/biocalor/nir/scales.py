@@ -68,8 +68,12 @@ class Intake:
 
     def other_scales(self, stored: Array, scale: Scale) -> dict[Scale, Mask]:
         """For each other scale, the spectra that look like the model's on it and not on ``scale``."""
-        fits = {name: self._fits(to_absorbance(_probes(stored), name)) for name in SCALES}
-        return {name: rows & ~fits[scale] for name, rows in fits.items() if name != scale}
+        probes = _probes(stored)
+        odd = ~self._fits(to_absorbance(probes, scale))
+        found = {name: odd.copy() for name in SCALES if name != scale}
+        for name, rows in found.items():
+            rows[odd] = self._fits(to_absorbance(probes[odd], name))
+        return found
 
     def out_of_size(self, absorbance: Array) -> Mask:
         """Spectra over ten times larger or smaller than any that the model has seen."""
@@ -89,7 +93,7 @@ class Intake:
 
 
 def _probes(values: Array) -> Array:
-    return values[..., :: max(values.shape[-1] // _PROBES, 1)]
+    return np.ascontiguousarray(values[..., :: max(values.shape[-1] // _PROBES, 1)])
 
 
 def _look(values: Array, mean: Array) -> tuple[Array, Array, Array]:

@@ -64,7 +64,7 @@ def to_file(calibration: Calibration) -> ModelFile:
         "intake": {"scale": intake.scale, **packer.fields(intake, "wavelengths", "mean")}
         | {"least_correlation": intake.least_correlation, "levels": list(intake.levels), "sizes": list(intake.sizes)},
         "transfer": packer.chain(calibration.transfer),
-        "seen": packer.array(calibration.seen),
+        **packer.fields(calibration, "seen", "spread"),
         "targets": [packer.target(target) for target in targets],
     }
     parameters["steps"] = [json.loads(record) for record in packer.steps]
@@ -144,7 +144,7 @@ def from_file(file: ModelFile) -> Calibration:
         tuple(map(target, parameters["targets"])),
         dict(manifest["provenance"]),
         chain(parameters["transfer"]),
-        file.arrays[parameters["seen"]],
+        *arrays(parameters, "seen", "spread"),
     )
     _check(calibration)
     vars(calibration)["file"] = file
@@ -157,6 +157,7 @@ def _check(calibration: Calibration) -> None:
     _require(len(intake.wavelengths) > 1 and (np.diff(intake.wavelengths, prepend=0) > 0).all())
     _require(0 < len(targets) == len({target.name for target in targets}) and calibration.seen.ndim == 1)
     points = _width(calibration.transfer, len(intake.wavelengths))
+    _require(calibration.spread.ndim == 2 and calibration.spread.shape[1] in (0, points))
     for target in targets:
         domain, interval = target.domain, target.interval
         _require(target.members and domain.t2_limit > 0 and domain.q_limit > 0)

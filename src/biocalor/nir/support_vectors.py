@@ -20,7 +20,7 @@ def support_vectors(kernel: Array, target: Array, costs: Sequence[float], epsilo
     spread = target.std() or 1
     standard = (target - target.mean()) / spread
     duals, intercepts = np.empty((len(costs), len(target))), np.empty(len(costs))
-    # For the rows above and below the tube: each multiplier and its room below the cost, and the prices of those bounds.
+    # For each side of the tube: each row's multiplier and its room below the cost, and the prices of those bounds.
     room = np.empty((len(costs), 2, 2, len(target)))
     room[:, 0] = np.array(costs)[:, None, None] / 10
     room[:, 1] = 9 * room[:, 0]

@@ -16,7 +16,7 @@ from biocalor.learning.folds import group_folds, splits
 from biocalor.learning.parallel import parallel_map
 from biocalor.nir.calibration import Calibration, Target
 from biocalor.nir.domain import Domain, fit_domain
-from biocalor.nir.latent import LatentModel, fit_pls
+from biocalor.nir.latent import LatentModel, fit_pls, principal_axes
 from biocalor.nir.methods import METHODS
 from biocalor.nir.predictor import Pretreated, combined
 from biocalor.nir.pretreatment import Recipe, usual_recipes
@@ -127,11 +127,18 @@ def train(
         "excluded": as_names(exclude),
     }
     intake = Intake.of(read.wavelengths, used, read.scale)
-    calibration = Calibration(intake, tuple(one.target for one in trained), provenance, seen=fingerprints(used))
+    targets = tuple(one.target for one in trained)
+    calibration = Calibration(intake, targets, provenance, seen=fingerprints(used), spread=_spread(used))
     messages = [*read.messages, *labelled.messages]
     for one in trained:
         messages += _findings(one, folds, components)
     return _result(calibration, trained, messages)
+
+
+def _spread(values: Array) -> Array:
+    centred = values[:: -(-len(values) // 700)] - (mean := values.mean(axis=0))
+    axes = principal_axes(centred, 60)
+    return np.vstack([mean, axes * (centred @ axes.T).std(axis=0)[:, None]])
 
 
 def _method(method: str | None, pretreatment: str | None, components: int | None) -> str:
