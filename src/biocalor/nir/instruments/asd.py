@@ -6,6 +6,7 @@ import numpy as np
 
 from biocalor.nir.instruments.traces import (
     DamagedError,
+    Kind,
     RefusedError,
     Traces,
     even_positions,
@@ -16,6 +17,7 @@ from biocalor.tables.files import File
 
 _HEADER_BYTES = 484
 _DESCRIPTION = struct.Struct("<186xB4xffB4xH")  # data type, first wavelength, step, number format, channels
+_JOINS = struct.Struct("<444xff")
 _REFERENCE = struct.Struct("<H16xH")  # whether a white reference was taken, and the length of its description
 _NUMBER_FORMATS = {0: "<f4", 2: "<f8"}
 _RAW, _REFLECTANCE, _TRANSMITTANCE, _ABSORBANCE = 0, 1, 6, 8
@@ -34,15 +36,16 @@ def read_asd(file: File) -> list[Traces]:
         raise DamagedError("its header gives no number format or wavelengths")
     signal = stored_array(data, _NUMBER_FORMATS[number_format], channels, _HEADER_BYTES)
     wavelengths = even_positions(first, first + step * (channels - 1), channels)
+    joins = tuple(join for join in _JOINS.unpack_from(data) if first < join < wavelengths[-1])
     if data[2] in b"23456789":
         taken, described = _REFERENCE.unpack_from(data, end := _HEADER_BYTES + signal.nbytes)
         white = stored_array(data, signal.dtype.str, channels, end + _REFERENCE.size + described)
         if taken or (kind != _RAW and white.any()):
-            return [Traces(wavelengths, np.divide(signal, white, dtype=float)[None], "nm", "reflectance")]
+            signal = np.divide(signal, white, dtype=float)
+            return [Traces(wavelengths, signal[None], "nm", "reflectance", joins=joins)]
     if kind == _RAW or np.median(signal) > 10:
         raise RefusedError(
             "holds raw counts and no white reference. Take a white reference, and scan the sample again."
         )
-    return [
-        Traces(wavelengths, signal.astype(float)[None], "nm", "absorbance" if kind == _ABSORBANCE else "reflectance")
-    ]
+    stored: Kind = "absorbance" if kind == _ABSORBANCE else "reflectance"
+    return [Traces(wavelengths, signal.astype(float)[None], "nm", stored, joins=joins)]

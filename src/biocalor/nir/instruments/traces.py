@@ -67,7 +67,7 @@ class Traces:
     """Each spectrum's laboratory values, where the file has them."""
     messages: Sequence[str] = ()
     joins: tuple[float, ...] = ()
-    """The wavelengths at which overlapping detectors were cut."""
+    """The wavelengths at which one detector ends and the next begins."""
 
 
 def foreign(what: str) -> RefusedError:
@@ -127,7 +127,7 @@ def as_scans(origin: str, name: str, traces: Sequence[Traces]) -> list[Scans]:
         messages = [f"{origin}: {message}" for one in alike for message in one.messages]
         if first.joins:
             splice = ":".join(f"{join:g}" for join in first.joins)
-            messages.append(f"Detectors were cut in the middle of their overlaps; splice:{splice} removes the jumps.")
+            messages.append(f"The pretreatment splice:{splice} removes any jumps where the detectors join.")
         if first.kind == "kubelka-munk":
             messages.append("Kubelka-Munk values were turned back into reflectance.")
         positions, unit = (

@@ -1,0 +1,103 @@
+"""NIR at the plant: transfer between instruments, drift warnings, and spectrum to fuel."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+from harness import DATA, print_table
+
+from biocalor import nir
+from biocalor.nir.watch_drift import BASELINE, Chart
+
+TRANSFER_SAMPLES, DRAWS = 15, 20
+METHODS = ("filtered-pds", "pds", "slope-bias")
+CORN = ["protein", "moisture", "oil", "starch"]
+SUGARCANE = ["total_sugar", "crude_protein", "adf"]
+
+
+def scored(model, test: pl.DataFrame, targets: list[str]) -> np.ndarray:
+    """For each target: RMSEP, the intervals' coverage, and the share of spectra beyond the limit of T² or Q."""
+    found = nir.predict(model, test)
+    return np.array(
+        [
+            found.select(
+                rmsep=((pl.col(f"predicted_{name}") - pl.col(name)) ** 2).mean().sqrt(),
+                coverage=pl.col(name).is_between(f"predicted_{name}_low", f"predicted_{name}_high").mean(),
+                flagged=(pl.max_horizontal(f"t2_ratio_{name}", f"q_ratio_{name}") > 1).mean(),
+            ).row(0)
+            for name in targets
+        ]
+    )
+
+
+def transfers(first: pl.DataFrame, second: pl.DataFrame, targets: list[str], route: str) -> Iterator[list[object]]:
+    """Transfer samples are drawn from the training split with seeds 0 to DRAWS - 1; the test split is scored."""
+    first, training, test = first.filter(split="train"), second.filter(split="train"), second.filter(split="test")
+    model = nir.train.run(first, targets).model
+    native = scored(nir.train.run(training, targets).model, test, targets)[:, 0]
+    names, found = training["sample"].unique().sort(), {method: [] for method in METHODS}
+    for seed in range(DRAWS):
+        chosen = names.gather(np.random.default_rng(seed).permutation(len(names))[:TRANSFER_SAMPLES])
+        scans = training.filter(pl.col("sample").is_in(chosen.to_list()))
+        for method, scores in found.items():
+            moved = nir.transfer.run(model, scans, first=first if "pds" in method else None, method=method)
+            scores.append(scored(moved.model, test, targets))
+    for place, name in enumerate(targets):
+        default, *others = (np.array(found[method])[:, place] for method in METHODS)
+        ratios = default[:, 0] / native[place]
+        rivals = [float(scores[:, 0].mean() / native[place]) for scores in others]
+        shares = [f"{share:.0%}" for share in default[:, 1:].mean(axis=0)]
+        yield [route, name, float(native[place]), float(ratios.mean()), float(ratios.max()), *rivals, *shares]
+
+
+def transfer_rows() -> Iterator[list[object]]:
+    corn = pl.read_csv(DATA / "nir" / "corn.csv")
+    for second in ("mp5", "mp6"):
+        yield from transfers(
+            corn.filter(instrument="m5"), corn.filter(instrument=second), CORN, f"corn, m5 to {second}"
+        )
+    first, second = (pl.read_csv(DATA / "nir" / f"sugarcane{name}.csv") for name in ("", "_nirscan_nano"))
+    yield from transfers(first, second, SUGARCANE, "sugarcane, MicroNIR to NIRscan Nano")
+
+
+def drift_rows(streams: int = 500, length: int = 100) -> Iterator[list[object]]:
+    """Simulated: independent normal values, whose mean steps once the baseline is whole."""
+    for step in (0, 1, 2, 3):
+        warned = np.zeros((streams, length), dtype=bool)
+        for seed in range(streams):
+            chart, values = Chart("x"), np.random.default_rng(seed).normal(size=BASELINE + length)
+            for place, value in enumerate(values, -BASELINE):
+                chart.add(value + step * (place >= 0), 0.1, 0.4)
+                warned[seed, max(place, 0)] = bool(chart.warnings)
+        delay = np.median(np.where(warned.any(axis=1), warned.argmax(axis=1) + 1, np.inf))
+        yield [step, f"{warned.mean():.1%}", f"{delay:.0f}" if delay <= length else f"over {length}"]
+
+
+def cereal_rows() -> Iterator[list[object]]:
+    """Each sample's gross value from calibrations on the other 14. The set states no basis; it is taken as dry."""
+    cereal = pl.read_csv(DATA / "nir" / "cereal_fuel.csv").rename({"heating_value": "hhv (J/g)"})
+    measured = cereal["hhv (J/g)"].to_numpy() / 1000
+    for route in (["hhv"], ["carbon", "hydrogen", "nitrogen", "ash"]):
+        found = pl.concat(
+            nir.predict_fuel(
+                nir.train.run(cereal.filter(pl.col("sample") != name), route, basis="dry").model,
+                cereal.filter(sample=name),
+            )
+            for name in cereal["sample"]
+        )
+        value, low, high = (found[f"predicted_hhv_dry{end}"].to_numpy() for end in ("", "_low", "_high"))
+        inside = int(((low <= measured) & (measured <= high)).sum())
+        yield [", ".join(route), np.abs(value - measured).mean(), (high - low).mean() / 2, f"{inside} of {len(value)}"]
+    others = (measured.sum() - measured) / (len(measured) - 1)
+    yield ["none: the mean of the other samples", np.abs(others - measured).mean(), None, None]
+
+
+def main() -> None:
+    headers = ["Transfer", "Target", "Native RMSEP", "Default", "Its worst draw", "pds", "slope-bias"]
+    print_table([*headers, "Coverage", "Flagged"], transfer_rows())
+    print_table(["Step (standard deviations)", "Rows with a warning", "Samples to the first (median)"], drift_rows())
+    print_table(["Calibrated targets", "MAE (MJ/kg)", "Half-width", "Inside the interval"], cereal_rows())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,78 @@
+"""Control charts of a stream of predictions: an exponentially weighted mean (EWMA) of values, and of T² and Q."""
+
+import math
+import statistics
+from dataclasses import dataclass, field
+from typing import Any
+
+BASELINE = 20
+"""The first so many samples set a chart's centre and scatter."""
+WEIGHT = 0.2
+_LIMIT = 3.5 * math.sqrt(WEIGHT / (2 - WEIGHT) + 1 / BASELINE)
+"""In standard deviations. The second term is the doubt about the centre, and 3.5 allows for that about the scatter."""
+_MOST_DEVIATIONS, _MOST_DISTANCE, _USUAL_DISTANCE = 3.0, 2.0, 0.4
+"""One odd sample counts for no more than this, so that it takes about three in a row to raise a warning."""
+_NORMAL_90 = 1.645
+
+
+@dataclass
+class Chart:
+    """One target's state. ``centre``, ``scatter`` and ``trend`` are NaN until the baseline is whole."""
+
+    name: str
+    centre: float = math.nan
+    scatter: float = math.nan
+    trend: float = math.nan
+    distance: float = _USUAL_DISTANCE
+    """The trend of the larger of T² and Q, as ratios to their limits."""
+    _baseline: list[float] = field(default_factory=list)
+
+    @property
+    def limit(self) -> float:
+        """How far the trend may stray from the centre."""
+        return _LIMIT * self.scatter
+
+    def add(self, value: float, half_width: float, distance: float) -> None:
+        self.distance += WEIGHT * (min(distance, _MOST_DISTANCE) - self.distance)
+        if len(self._baseline) >= BASELINE:
+            reach = _MOST_DEVIATIONS * self.scatter
+            self.trend += WEIGHT * (min(max(value, self.centre - reach), self.centre + reach) - self.trend)
+        elif distance <= _MOST_DISTANCE:  # an empty belt or a stone must not set the limits
+            self._baseline.append(value)
+            if len(self._baseline) == BASELINE:
+                self.trend = self.centre = statistics.fmean(self._baseline)
+                self.scatter = max(statistics.stdev(self._baseline), half_width / _NORMAL_90)
+
+    @property
+    def warnings(self) -> list[str]:
+        said = []
+        if abs(self.trend - self.centre) > self.limit:
+            way = "above" if self.trend > self.centre else "below"
+            said.append(f"Drift: {self.name} is running {way} the {self.centre:.4g} of the first {BASELINE} samples.")
+        if self.distance > 1:
+            said.append(f"Drift: recent spectra are unlike the training set for {self.name}. Check the instrument.")
+        return said
+
+
+class Monitor:
+    """Every target's chart, fed the rows of a results table in order. A new model starts new charts."""
+
+    def __init__(self, targets: list[str]) -> None:
+        self.charts = [Chart(name) for name in targets]
+        self._last: dict[str, Any] = {}
+
+    def add(self, row: dict[str, Any]) -> list[str]:
+        """The warnings that stand after this row. Further scans of the sample before it move nothing."""
+        if row["status"] == "error":
+            return []
+        last, self._last = self._last, row
+        if row["model"] != last.get("model"):
+            self.charts, last = [Chart(chart.name) for chart in self.charts], {}
+        overwritten = row["file"] == last.get("file") and row["time"] != last["time"]
+        if row["sample"] != last.get("sample") or overwritten:
+            for chart in self.charts:
+                columns = "predicted_{}", "predicted_{}_high", "t2_ratio_{}", "q_ratio_{}"
+                value, high, t2, q = figures = [row[column.format(chart.name)] for column in columns]
+                if all(isinstance(figure, float) and math.isfinite(figure) for figure in figures):
+                    chart.add(value, high - value, max(t2, q))
+        return [warning for chart in self.charts for warning in chart.warnings]

@@ -1,0 +1,232 @@
+"""``nir predict --fuel``: from a spectrum to heating values, pellet class and the torrefied product."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Unpack
+
+import numpy as np
+import polars as pl
+
+from biocalor.arrays import Array
+from biocalor.errors import InputError
+from biocalor.fuel.headers import parse_header
+from biocalor.fuel.quantities import COMPOSITION, ENERGIES, Basis
+from biocalor.fuel.reading import read_fuels
+from biocalor.hhv.models import ModelChoice, load
+from biocalor.learning.model_file import ModelSource
+from biocalor.nir.calibration import CalibrationSource, load_calibration
+from biocalor.nir.prediction import predict_spectra
+from biocalor.nir.reading import SpectraOptions, SpectraSource, read_spectra
+from biocalor.planning.grading import grade
+from biocalor.planning.spectrum_quantities import Quantity, fuel_quantities
+from biocalor.planning.spectrum_values import Chain
+from biocalor.tables.notes import STATUSES, Notes
+from biocalor.tables.table import Table
+from biocalor.workflow import Result, Workflow, predicted_columns
+
+HEATING_VALUES = ("hhv_dry", "lhv_dry", "hhv_ar", "lhv_ar")
+_NORMAL_90 = 1.645
+
+Values = dict[str, tuple[Array, Array]]
+Columns = dict[str, Array | pl.Series]
+
+
+@dataclass(frozen=True)
+class FuelFromSpectra:
+    """The details of the Result: each calibration's own answer."""
+
+    answers: list[Result]
+
+
+@Workflow
+def predict_fuel(
+    model: CalibrationSource | Sequence[CalibrationSource],
+    spectra: SpectraSource,
+    *,
+    average: bool = False,
+    basis: Basis | None = None,
+    columns: Mapping[str, str] | None = None,
+    moisture_per_dry_mass: bool = False,
+    moisture: float | None = None,
+    origin: str | None = None,
+    scheme: str | None = None,
+    temperature: float | None = None,
+    time: float | None = None,
+    hhv_model: ModelChoice = None,
+    torrefaction_model: ModelSource | None = None,
+    **reading: Unpack[SpectraOptions],
+) -> Result:
+    """Apply one calibration or several, and go on to gross and net value and pellet class.
+
+    ``basis`` is for targets whose basis was not recorded at training, and ``columns`` says what a target is, as in
+    ``{"hhv": "energy"}``. ``moisture`` is used where no model predicts it. With ``temperature`` [°C] and ``time`` [min]
+    the torrefied product is added. Every interval holds the calibrations' errors.
+    """
+    if (temperature is None) != (time is None):
+        raise InputError("The torrefied product needs both --temperature and --time.")
+    models = model if isinstance(model, Sequence) and not isinstance(model, str) else [model]
+    calibrations = [load_calibration(one) for one in models]
+    targets, said = [target for calibration in calibrations for target in calibration.targets], list[str]()
+    if len({target.name for target in targets}) < len(targets):
+        raise InputError(f"Two models have the same target: {', '.join(target.name for target in targets)}.")
+    quantities = fuel_quantities(targets, basis, moisture_per_dry_mass, columns or {}, said)
+    answers = [
+        predict_spectra(calibration, read_spectra(spectra, like=calibration.intake, **reading), average=average)
+        for calibration in calibrations
+    ]
+    table, notes = _joined(answers)
+    water = _given_moisture(table, quantities, moisture, moisture_per_dry_mass, notes, said)
+    chain = Chain(quantities, water, load(hhv_model), table)
+    values = chain.propagated({name: one for a in answers for name, one in a.details.predictions.items()}, notes)
+    values = {key: pair for key, pair in values.items() if not np.isnan(pair[0]).all() or key.endswith("_dry")}
+
+    added = _fuel_columns(values, quantities)
+    name_column = answers[0].shown[0]
+    shown = [name_column, *(f"predicted_{key}" for key in ("hhv_dry", "lhv_ar" if "lhv_ar" in values else "lhv_dry"))]
+    said += _how(quantities, values)
+    classes = _classes(table, name_column, values, origin, scheme, said)
+    added |= classes
+    shown += [name for name in classes if name.startswith(("class", "best_possible")) and "notes" not in name]
+    provenance = {f"heating value {key}": text for key, text in chain.model.provenance.items()}
+    if temperature is not None and time is not None:
+        added |= _torrefied(
+            values, {"temperature": temperature, "time": time}, torrefaction_model, notes, said, provenance
+        )
+        shown += ["predicted_mass_yield", "predicted_product_hhv_dry"]
+
+    own = [name for name in added if name.startswith("predicted_") and name in table.columns[-7 * len(targets) :]]
+    frame = replace(table, frame=table.frame.drop(own)).extended(added | _statuses(answers, notes))
+    provenance = {key: ", ".join(a.provenance[key] for a in answers) for key in answers[0].provenance} | provenance
+    messages = list(dict.fromkeys([*(message for answer in answers for message in answer.messages), *said]))
+    source, details = answers[0].source, FuelFromSpectra(answers)
+    return Result("nir fuel", frame, messages, provenance, shown=[*shown, "status"], source=source, details=details)
+
+
+def _joined(answers: list[Result]) -> tuple[Table, Notes]:
+    """The metadata with every calibration's columns, and notes in which a row that any of them refused is an error."""
+    frame = answers[0].frame.drop("status", "notes")
+    for answer in answers[1:]:
+        frame = frame.with_columns(answer.frame[:, -2 - 5 * len(answer.details.predictions) : -2])
+    notes = Notes(frame.height)
+    notes.error(np.any([(answer.frame["status"] == "error").to_numpy() for answer in answers], axis=0), "")
+    return Table(answers[0].details.spectra.table.name, frame, np.arange(1, frame.height + 1)), notes
+
+
+def _statuses(answers: list[Result], notes: Notes) -> Columns:
+    levels = [notes.levels, *((answer.frame["status"] != "ok").to_numpy() for answer in answers)]
+    texts = [*(answer.frame["notes"] for answer in answers), notes.columns()["notes"]]
+    distinct = pl.concat_list(map(pl.lit, texts)).list.unique(maintain_order=True).list.filter(pl.element() != "")
+    return {
+        "status": pl.Series(STATUSES).gather(np.max(levels, axis=0)),
+        "notes": pl.select(distinct.list.join(" ")).to_series(),
+    }
+
+
+def _given_moisture(
+    table: Table, quantities: list[Quantity], moisture: float | None, per_dry_mass: bool, notes: Notes, said: list[str]
+) -> Array:
+    """Where no model predicts the total moisture: a column beside the spectra, and else the value given for all."""
+    if moisture is not None and not 0 <= moisture < 100:
+        raise InputError(f"The moisture is {moisture:g}; it must be from 0 to below 100% of the wet mass.")
+    names = {quantity.name for quantity in quantities}
+    if names & {"moisture", "moisture_ar"}:
+        said += ["A model predicts the moisture, so --moisture is not used."] * (moisture is not None)
+        return np.full(len(table), np.nan)
+    given = np.full(len(table), np.nan if moisture is None else moisture)
+    total = ("moisture_ar",) if "moisture_ad" in names else ("moisture", "moisture_ar")
+    if headers := [name for name in table.columns if (meaning := parse_header(name)) and meaning.name in total]:
+        beside = read_fuels(replace(table, frame=table.frame.select(headers)), moisture_per_dry_mass=per_dry_mass)
+        notes.error(beside.notes.failed, "{}", beside.notes.columns()["notes"])
+        if not np.isnan(beside.moisture).all():
+            said.append(f'The moisture is taken from the column "{headers[0]}".')
+        return np.where(np.isnan(beside.moisture), given, beside.moisture)
+    return given
+
+
+def _interval(name: str, value: Array, margin: Array) -> Mapping[str, Array]:
+    low = value - margin
+    return predicted_columns(name, value, low if name.startswith("lhv") else np.maximum(low, 0), value + margin)
+
+
+def _fuel_columns(values: Values, quantities: list[Quantity]) -> Columns:
+    """The heating values, and any content that was predicted under another name, unit or basis than ours."""
+    converted = [quantity.name.removesuffix("_ar") for quantity in quantities if not quantity.is_plain]
+    keys = {f"{name}_dry": name for name in COMPOSITION if name in converted}
+    keys |= {"moisture_ar": "moisture"} if "moisture" in converted else {}
+    keys |= {key: key for key in HEATING_VALUES}
+    return {
+        header: cells
+        for name, key in keys.items()
+        if key in values
+        for header, cells in _interval(name, *values[key]).items()
+    }
+
+
+def _how(quantities: list[Quantity], values: Values) -> list[str]:
+    direct = any(quantity.name in ENERGIES for quantity in quantities)
+    return [
+        f"Targets read: {', '.join(map(str, quantities))}.",
+        f"Heating values come {'from their own calibration' if direct else 'from the predicted composition'}. They are "
+        "in MJ/kg: hhv is gross, lhv is net, and ar is as received.",
+        *["As-received values need the total moisture: add a model of it, or pass --moisture."]
+        * ("lhv_ar" not in values),
+    ]
+
+
+def _classes(
+    table: Table, name_column: str, values: Values, origin: str | None, scheme: str | None, said: list[str]
+) -> Columns:
+    """The class and the verdict on each limit. A spectrum does not show the origin, so without one both are graded."""
+    cells: Columns = {"sample": table.frame[name_column].cast(pl.String)}
+    if column := table.lookup("origin"):
+        cells["origin"] = table.frame[column]
+    for key in values.keys() - {"hhv_ar", "lhv_ar"}:
+        cells |= _interval(key, *values[key])
+    fuels = Table(table.name, pl.DataFrame(cells, nan_to_null=True), table.lines)
+    origins = {"": origin} if origin or scheme else {"_if_wood": "wood", "_if_non_woody": "non-woody"}
+    columns: Columns = {}
+    for suffix, kind in origins.items():
+        graded = grade.run(fuels, origin=kind, scheme=scheme)
+        verdicts = [] if suffix else [f"{name}_{key}" for name, key in graded.details]
+        columns |= {name + suffix: graded.frame[name] for name in ("class", "best_possible_class", *verdicts)}
+        columns[f"class_notes{suffix}"] = graded.frame["notes"].set(graded.frame["status"] == "error", "")
+        said += [message for message in graded.messages if not message.startswith("The predicted_")]
+    if lacking := [name for name in ("moisture", "ash", "nitrogen", "sulfur", "chlorine") if name not in values]:
+        said.append(f"No model predicts {', '.join(lacking)}, so no limit on that is checked.")
+    said += ["Classes are given for wood and for non-woody fuel; --origin or --scheme picks one."] * (len(origins) > 1)
+    return columns
+
+
+def _torrefied(
+    values: Values,
+    conditions: dict[str, float],
+    source: ModelSource | None,
+    notes: Notes,
+    said: list[str],
+    provenance: dict[str, str],
+) -> Columns:
+    from biocalor.torrefaction.conditions import check_given
+    from biocalor.torrefaction.domain import flag_outside
+    from biocalor.torrefaction.models import open_model, severity_model
+    from biocalor.torrefaction.preparation import LAB_RUNS
+    from biocalor.torrefaction.quantities import ANALYSIS, YIELDS
+
+    check_given(conditions)
+    if not values.keys() & {"carbon", "volatile_matter"} and not notes.failed.all():
+        raise InputError("The torrefied product needs a model of carbon or of volatile matter. Add one with --also.")
+    file = open_model(source)[1]
+    model = severity_model(file, "nir predict")
+    feed = {name: values[name] for name in ANALYSIS if name in values} | {"hhv": values["hhv_dry"]}
+    settings = {name: np.full(len(notes.levels), float(value)) for name, value in conditions.items()}
+    runs = {name: value for name, (value, _) in feed.items()} | settings
+    flag_outside(model.ranges, runs, notes)
+    estimates = model.predict(runs, {name: margin / _NORMAL_90 for name, (_, margin) in feed.items()})
+    columns: Columns = dict(settings)
+    for name, estimate in estimates.items():
+        ends = [np.where(notes.failed, np.nan, end) for end in estimate]
+        if name in (*YIELDS, "hhv_dry") or not np.isnan(ends[0]).all():
+            columns |= predicted_columns(name if name in YIELDS else f"product_{name}", *ends)
+    provenance |= {f"torrefaction {key}": text for key, text in file.provenance.items()}
+    said.append("The product_ values are dry. Those that rest on a content that no model predicts are left out.")
+    said += [LAB_RUNS] * (source is None)
+    return columns
