@@ -209,13 +209,14 @@ def _with_row_bases(table: Table, meanings: dict[str, Header], columns: list[Col
 
 
 def _describe(table: Table, meanings: dict[str, Header], columns: list[Column]) -> str:
-    used = {column.header: column for column in reversed(columns)}
+    units = {column.header: column.unit for column in columns}
     parts = []
     for header in table.columns:
-        if header in used or (header in meanings and meanings[header].name not in (*MEASURED, "heating_value")):
-            meaning = meanings[header]
-            unit = used[header].unit if header in used else meaning.unit
-            details = ", ".join(filter(None, [unit not in ("%", "MJ/kg") and unit, BASES.get(meaning.basis or "")]))  # type: ignore[list-item]
-            name = meaning.name + (f" [{details}]" if details else "")
-            parts.append(name if name == header else f'"{header}" as {name}')
+        meaning = meanings.get(header)
+        if meaning and (header in units or meaning.name not in (*MEASURED, "heating_value")):
+            unit = units.get(header, meaning.unit)
+            details = [unit] if unit and unit not in ("%", "MJ/kg") else []
+            details += [BASES[meaning.basis]] if meaning.basis else []
+            name = meaning.name + (f" ({', '.join(details)})" if details else "")
+            parts.append(name if name == header.lower() else f'"{header}" as {name}')
     return f"Columns read: {', '.join(parts)}."

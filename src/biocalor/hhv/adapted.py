@@ -21,7 +21,7 @@ UNITS = {"ash": 5.0, "fixed_carbon": 6.0, "carbon": 4.0, "hydrogen": 1.0, "nitro
 """The analyses that a correction may use, and a step in each that is about equally telling."""
 
 # For each part, its prior standard deviations in MJ/kg per step, and their chances.
-_OFFSETS = {0.05: 0.2, 0.5: 0.25, 2.0: 0.55}
+_OFFSETS = {0.05: 0.12, 0.5: 0.13, 2.0: 0.75}
 _SLOPES = {0.02: 0.6, 0.25: 0.4}
 _INPUT_SLOPES = {0.02: 0.5, 0.15: 0.5}
 _EXTRA_SLOPES = {0.01: 0.5, 0.8: 0.5}

@@ -59,7 +59,7 @@ class DefaultModel:
         inputs["fixed_carbon"] = np.where(np.isnan(inputs["fixed_carbon"]), rest, inputs["fixed_carbon"])
         chosen = self.level_of(inputs)
         value, margin, distance = np.full((3, len(chosen)), np.nan)
-        thin = np.zeros(len(chosen), dtype=bool)
+        thin, coal_like = np.zeros((2, len(chosen)), dtype=bool)
         for place in np.flatnonzero(np.bincount(chosen + 1)[1:]):
             level, rows = self.levels[place], chosen == place
             needs = self.needs(level)
@@ -69,11 +69,17 @@ class DefaultModel:
             distance[rows] = found[0][2]
             margin[rows] = level.margin
             thin[rows] = len(needs) == 1 and "carbon" not in needs
+            if "fixed_carbon" in needs and "hydrogen" not in needs:
+                coal_like[rows] = part["fixed_carbon"] > 40
         value = np.maximum(value, 0)
         margin *= np.interp(value, self.scale[0], self.scale[1]) * np.clip(distance, 1, 5)
         warnings = outside_ranges(inputs, self.ranges, ANALYSES, slack=0.02)
         warnings += [
             (distance > 1, "Few training fuels are like this one, so the interval is wider and less certain."),
+            (
+                coal_like,
+                "This is the value for a char. A coal with these contents has several MJ/kg more; add C and H.",
+            ),
             (thin, "The estimate rests on one value, which says little about a char, coal or waste. Add the carbon."),
         ]
         return Estimate(value, margin, self.recheck_ratio, warnings, [(chosen < 0, _NOTHING_USABLE)])

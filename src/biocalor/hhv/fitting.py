@@ -18,7 +18,7 @@ from sklearn.ensemble import ExtraTreesRegressor
 from biocalor.arrays import Array, Indices, Mask
 from biocalor.hhv.catalogue import catalogue
 from biocalor.hhv.default import DefaultModel, Level
-from biocalor.hhv.estimate import Inputs, margins, ranges_of
+from biocalor.hhv.estimate import RECHECK_LEVEL, Inputs, ranges_of
 from biocalor.hhv.lattice import Lattice, coordinates
 from biocalor.learning.folds import group_folds, splits
 from biocalor.learning.intervals import half_width
@@ -43,6 +43,7 @@ _LENGTHS = {
 }
 _LEAST_CARBON_SLOPE = 0.02
 _TREES = 120
+_CALIBRATION_LEVEL = 0.915  # a little over 90%, as other labs' errors have run larger than these groups'
 
 
 def fit_default(inputs: Inputs, hhv: Array, groups: Indices) -> DefaultModel:
@@ -64,19 +65,20 @@ def fit_default(inputs: Inputs, hhv: Array, groups: Indices) -> DefaultModel:
         def relative_error(predicted: Array, widening: Array = widening) -> Array:
             return (predicted - hhv) / (np.interp(predicted, *scale) * widening)
 
-        alone = margins(relative_error(held_out[place]))
-        if names in _WITH_ASH:
-            other = INPUT_SETS.index(_PROXIMATE)
-            shares = np.linspace(0, 0.5, 11)
-            errors = [relative_error((1 - share) * held_out[place] + share * held_out[other]) for share in shares]
-            chosen = int(np.argmin([np.nanmean(np.abs(error)) for error in errors]))
+        errors = relative_error(held_out[place])
+        margin = half_width(errors, _CALIBRATION_LEVEL)
+        if names == (
+            "carbon",
+            "ash",
+        ):  # once hydrogen is known, the proximate analysis adds nothing that can be measured
+            other, shares = INPUT_SETS.index(_PROXIMATE), np.linspace(0, 0.5, 11)
+            blends = [relative_error((1 - share) * held_out[place] + share * held_out[other]) for share in shares]
+            chosen = int(np.argmin([np.nanmean(np.abs(blend)) for blend in blends]))
             # Rows with both analyses are not a random part of the data, so only the gain on them is carried over.
-            gain = min(1, half_width(errors[chosen]) / half_width(errors[0]))
-            levels.append(
-                Level({place: float(1 - shares[chosen]), other: float(shares[chosen])}, alone["margin"] * gain)
-            )
-        levels.append(Level({place: 1.0}, alone["margin"]))
-        ratios.append(alone["recheck_ratio"])
+            gain = min(1, half_width(blends[chosen]) / half_width(blends[0]))
+            levels.append(Level({place: float(1 - shares[chosen]), other: float(shares[chosen])}, margin * gain))
+        levels.append(Level({place: 1.0}, margin))
+        ratios.append(half_width(errors, RECHECK_LEVEL) / margin)
     model = DefaultModel(fits[0], levels, scale, ratios[0], ranges_of({**inputs, "hhv": hhv}), {})
     return replace(model, levels=[_no_narrower_than_fuller(model, level) for level in levels])
 

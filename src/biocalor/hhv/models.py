@@ -1,7 +1,10 @@
 """Finding a heating value model by name or file."""
 
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
+
+import numpy as np
 
 from biocalor.errors import InputError
 from biocalor.hhv.adapted import AdaptedModel
@@ -14,6 +17,12 @@ ModelChoice = ModelSource | None
 """None or ``default``, ``network``, a correlation's key, or a model file."""
 
 BUNDLED_NAMES = ("default", "network")
+_KINDS: dict[str, Callable[[ModelFile], Model]] = {
+    "hhv-default": DefaultModel.from_file,
+    "hhv-adapted": AdaptedModel.from_file,
+    "hhv-network": NetworkModel.from_file,
+    "hhv-linear": LinearModel.from_file,
+}
 
 
 @cache
@@ -36,15 +45,16 @@ def load(choice: ModelChoice) -> Model:
         return default_model()
     if isinstance(choice, str) and choice not in BUNDLED_NAMES and not Path(choice).is_file():
         return _correlation(choice)
-    return load_model(
-        model_source(choice),
-        {
-            "hhv-default": DefaultModel.from_file,
-            "hhv-adapted": AdaptedModel.from_file,
-            "hhv-network": NetworkModel.from_file,
-            "hhv-linear": LinearModel.from_file,
-        },
-    )
+    return load_model(model_source(choice), dict.fromkeys(_KINDS, _build))
+
+
+def _build(file: ModelFile) -> Model:
+    """The model, tried on one row so that parts that do not fit show now."""
+    if not all(np.isfinite(array).all() for array in file.arrays.values()):
+        raise ValueError("a parameter is not a number")
+    model = _KINDS[file.kind](file)
+    model.estimate({name: np.ones(1) for name in model.inputs})
+    return model
 
 
 def _correlation(name: str) -> Model:

@@ -1,5 +1,6 @@
 """Independent pieces of work on all cores, or on a Dask cluster."""
 
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
@@ -22,7 +23,8 @@ def parallel_map(function: Callable[[T], R], items: Iterable[T], description: st
 
     pieces = list(items)
     run = Parallel(n_jobs=-1, prefer="threads" if threads else "processes", return_as="generator")
-    with threadpool_limits(1):
+    with threadpool_limits(1), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*tasks.*", module="joblib")  # it tells of unused results after Ctrl-C
         return list(track(run(delayed(_quietly)(function, piece) for piece in pieces), description, len(pieces)))
 
 

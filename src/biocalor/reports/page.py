@@ -66,7 +66,10 @@ def render(result: Result) -> str:
     for section in sections(result):
         parts.append(f"<h2>{escape(section.title)}</h2><p>{escape(section.text)}</p><div class=figures>")
         for figure in section.figures:
-            parts.append(f'<div class="figure{" wide" * ("height" in figure["layout"])}"></div>')
+            height = figure["layout"].get("height")
+            parts.append(
+                f'<div class="figure wide" style="height:{height}px"></div>' if height else "<div class=figure></div>"
+            )
             figures.append(styled(figure))
         parts.append("</div>" + ("" if section.table is None else _table(section.table)))
     parts.append(f"<h2>Results</h2>{_table(result.frame, names)}<h2>About this report</h2><dl>")

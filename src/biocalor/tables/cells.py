@@ -90,7 +90,7 @@ def _parse_typed(cells: pl.Series, point_groups: bool, comma_groups: bool | None
             text=normal.str.replace_all(r"(\d)[\s'’](\d{3})\b", "$1$2").str.replace_all(r"(\d)\s+(\d)", "$1?$2")
         )
         .with_columns(text=text.str.replace_all(r"[\s\x00€$£]", ""))
-        .with_columns(digits=text.str.replace_all(r"^(<=?|≤|')|%$", ""))
+        .with_columns(digits=text.str.replace_all(r"^(<=?|≤|')|(wt\.?)?%$|(°C|min)$", ""))
         .with_columns(value=pl.when(plain.is_finite()).then(plain))
         .select(
             "cell",

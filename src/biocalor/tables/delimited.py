@@ -12,6 +12,7 @@ from biocalor.errors import InputError
 from biocalor.tables.files import File
 from biocalor.tables.layout import HEAD_ROWS, Grid, check_size
 
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # in order of preference: the library's own reads a lone "ł" as cp1252
 _SEPARATORS = "\t;|,"  # a tie goes to the earlier one, since commas also mark decimals
 
 
@@ -19,7 +20,8 @@ def decode(file: File) -> str:
     """A file's text, with Unix line ends."""
     from charset_normalizer import from_bytes
 
-    match = from_bytes(file.data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
+    matches = from_bytes(file.data, cp_isolation=_ENCODINGS, threshold=10)
+    match = min(matches, key=lambda found: _ENCODINGS.index(found.encoding), default=None)
     if match is None:
         raise InputError(f"{file.name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV UTF-8 or xlsx.")
     text = str(match)

@@ -125,11 +125,11 @@ def _header_row(head: list[list[str]], vocabulary: Vocabulary) -> tuple[int, int
 
 
 def _row_above(head: list[list[str]], index: int) -> list[str]:
-    """The row above the header, unless it is a title or a line of details."""
+    """The row above the header, unless it is a title."""
     above = head[index - 1] if index else []
     places = [place for place, cell in enumerate(above) if cell]
     start = next(place for place, cell in enumerate(head[index]) if cell)
-    return above if places and places[-1] > start + (len(places) > 1) else [""] * len(head[index])
+    return above if places and places[-1] > min(start, places[0]) else [""] * len(head[index])
 
 
 def _header(head: list[list[str]], index: int) -> list[str]:

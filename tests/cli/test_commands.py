@@ -1,0 +1,66 @@
+import io
+
+import polars as pl
+import pytest
+
+from biocalor import hhv
+from biocalor.cli import main
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "lab.csv").write_text("sample,C,H,N\n<script>alert(1)</script>\x1b[2J,50,6,0.2\n")
+
+    def run(command):
+        return main(command.split()), *capsys.readouterr()
+
+    return run
+
+
+def test_standard_output_holds_only_the_table(run):
+    status, out, err = run("hhv predict lab.csv -o -")
+    assert status == 0 and '"C" as carbon' in err
+    assert pl.read_csv(io.StringIO(out))["predicted_hhv_dry"].equals(hhv.predict("lab.csv")["predicted_hhv_dry"])
+
+
+def test_a_bad_row_gives_status_1_and_the_output(run, tmp_path):
+    (tmp_path / "lab.csv").write_text("sample,C\ngood,50\n\nbad,x\n")
+    status, _, err = run("hhv predict lab.csv -o out.csv")
+    assert status == 1 and "lab.csv, row 4 (bad)" in err
+    assert pl.read_csv("out.csv")["status"].to_list() == ["ok", "error"]
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("hhv predict absent.csv", "absent.csv cannot be read"),
+        ("hhv predict lab.csv -o ./lab.csv", "never overwritten"),
+        ("hhv predict lab.csv --report lab.csv", "never overwritten"),
+        ("hhv predict lab.csv -o out.txt", "must end in"),
+        ("hhv predict lab.csv -o no/out.csv", "no such folder"),
+        ("hhv predict lab.csv --column carbon", "NAME=HEADER"),
+        ("hhv predict lab.csv --basis wet", "--basis"),
+        ("hhv predict lab.csv --model lab.csv", "not a biocalor model"),
+        ("fuel blend lab.csv --max ash=lots", "NAME=NUMBER"),
+    ],
+)
+def test_nothing_could_be_done(run, command, cause):
+    status, out, err = run(command)
+    assert (status, out) == (2, "") and cause in err
+
+
+def test_users_text_stays_text(run, tmp_path):
+    _, out, _ = run("hhv predict lab.csv --report page.html")
+    page = (tmp_path / "page.html").read_text("utf-8")
+    assert "\x1b" not in out and "<script>alert" not in page and "&lt;script&gt;alert" in page
+
+
+def test_examples_keep_what_is_there(run, tmp_path):
+    (tmp_path / "fuels.csv").write_text("mine")
+    assert run("examples .")[0] == 0
+    assert (tmp_path / "fuels.csv").read_text() == "mine" and (tmp_path / "pellet_classes.csv").exists()
+
+
+def test_model_show(run):
+    assert "kind: hhv-default" in run("model show default")[1]

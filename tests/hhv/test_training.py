@@ -1,0 +1,92 @@
+import numpy as np
+import polars as pl
+import pytest
+
+from biocalor import InputError, hhv
+from biocalor.tables.read import read_table
+
+
+@pytest.fixture
+def lab(example):
+    """Simulated analyses whose bomb results are the default model's own values, with a little noise."""
+    frame = hhv.predict(read_table(example("simulated_lab.csv")).frame.drop("hhv"))
+    noise = np.random.default_rng(0).normal(0, 0.15, len(frame))
+    return frame.select(pl.nth(range(1, 10)).cast(float), hhv=pl.col("predicted_hhv_dry") + noise)
+
+
+def shift(model, table):
+    return (hhv.predict(table, model=model)["predicted_hhv_dry"] - hhv.predict(table)["predicted_hhv_dry"]).to_numpy()
+
+
+def test_a_calorimeter_offset_is_learned_from_five_samples(lab, tmp_path):
+    hhv.train(lab.head(5).with_columns(pl.col("hhv") + 1)).model.save(tmp_path / "lab.biocalor")
+    assert shift(tmp_path / "lab.biocalor", lab.tail(30)).mean() == pytest.approx(1, abs=0.15)
+
+
+def test_with_nothing_to_correct_it_changes_nothing_and_says_so(lab):
+    result = hhv.train(lab)
+    assert np.abs(shift(result.model, lab)).max() < 0.1
+    assert "does not help" in result.messages[-1]
+
+
+def test_one_wrong_result_does_not_move_the_model(lab):
+    spoiled = lab.head(12).with_columns(pl.col("hhv") + 6 * (pl.int_range(12) == 3))
+    assert np.abs(shift(hhv.train(spoiled).model, lab)).mean() < 0.15
+
+
+def test_a_pellet_lab_does_not_bend_a_char(lab):
+    flat = lab.with_columns(hhv=19.5 + 0.1 * (pl.col("hhv") - 19.5))
+    char = [{"ash": 3, "carbon": 85, "hydrogen": 3, "nitrogen": 0.5}]
+    assert abs(shift(hhv.train(flat).model, char)[0]) < 0.5
+
+
+def test_an_extra_column_is_used(lab):
+    lab = lab.with_columns(Lignin=np.random.default_rng(1).uniform(15, 35, len(lab)))
+    lab = lab.with_columns(pl.col("hhv") + 0.1 * (pl.col("Lignin") - 25))
+    result = hhv.train(lab, inputs=["lignin"])
+    assert result.frame["mae"][1] < 0.2 < result.frame["mae"][0]
+    with pytest.raises(InputError, match="Lignin"):
+        hhv.predict(lab.drop("Lignin"), model=result.model)
+
+
+def test_a_line_is_recovered(lab):
+    exact = lab.with_columns(hhv=0.4 * pl.col("carbon") - 0.1 * pl.col("ash") + 1)
+    model = hhv.train(exact, method="linear", inputs=["C", "ash"]).model
+    assert model.arrays["coefficients"] == pytest.approx([0.4, -0.1, 1])
+    assert hhv.predict({"C": 50, "ash": 2}, model=model)["predicted_hhv_dry"] == pytest.approx(20.8)
+
+
+def test_a_network_trains_afresh_and_fine_tunes(lab):
+    first = hhv.train(lab, method="network", network={"epochs": 1000})
+    assert "9-6-6-1" in first.messages[-2] and first.frame["mae"][1] < 0.4
+    tuned = hhv.train(lab.with_columns(pl.col("hhv") - 0.8), start=first.model)
+    assert tuned.frame["mae"][1] < 0.5 * tuned.frame["mae"][0]
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "message"),
+    [
+        (lambda lab: lab.head(4), {}, "4 usable rows, and this needs at least 5"),
+        (lambda lab: lab.drop("hhv"), {}, "no measured gross value"),
+        (lambda lab: lab.with_columns(batch=1), {"method": "linear", "inputs": ["batch"]}, "same in every row"),
+        (lambda lab: lab, {"inputs": ["hhv"]}, "cannot be an input"),
+        (lambda lab: lab, {"start": "default"}, "saved network"),
+        (lambda lab: lab, {"method": "network", "network": {"momentum": 1}}, "momentum"),
+    ],
+)
+def test_refusals_say_what_is_needed(lab, change, options, message):
+    with pytest.raises(InputError, match=message):
+        hhv.train(change(lab), **options)
+
+
+def test_the_study_has_every_part_of_the_paper(lab):
+    result = hhv.study.run(lab.head(33), external=lab.tail(7), repeats=3, network={"epochs": 150})
+    tables = result.tables
+    assert result.frame.filter(model="network")["rows"].to_list() == [8, 25, 33]
+    assert tables["statistics"]["mean"][-1] == pytest.approx(lab["hhv"].head(33).mean())
+    assert set(tables["training"]["hidden_layers"]) == {1, 2, 3} and tables["training"]["epoch"].max() == 300
+    paper = tables["sweeps"].filter(width=6, momentum=0.4, learning_rate=0.3)
+    assert paper["test_mae"][0] == pytest.approx(result.frame["mae"][0])
+    assert {"network", "linear regression", "biocalor default", "dulong"} <= set(tables["external"]["model"])
+    test = tables["samples"].filter(set="test")
+    assert (test["network"] - test["measured"]).abs().mean() == pytest.approx(result.frame["mae"][0])
