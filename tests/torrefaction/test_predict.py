@@ -139,6 +139,8 @@ def test_own_runs_find_their_feed_by_name_and_count_less_for_another(wood, straw
     assert named["predicted_mass_yield"][0] < named["predicted_mass_yield"][1] - 4
     with pytest.raises(InputError, match="which feed"):
         torrefaction.predict(feeds, runs=RUN | {"mass_yield": 90})
+    with pytest.raises(InputError, match='row 1: "Bark"'):
+        torrefaction.predict(feeds, runs={"sample": "Bark", **RUN, "mass_yield": 90})
 
 
 def test_an_unusable_own_run_is_named(wood):

@@ -140,8 +140,8 @@ def train(
     seed
         Seeds the forests and the 80/20 split.
     """
-    options = {"method": method, "model": model, "group": group, "preset": preset, "outliers": outliers, "seed": seed}
-    options |= {"feeds": feeds, **reading.options()}
+    options: dict[str, Any] = {"method": method, "model": model, "feeds": feeds, "group": group, "preset": preset}
+    options |= {"outliers": outliers, "seed": seed, **reading.options()}
     return answer(lambda: torrefaction.train.run(table, **options), to, table, model, feeds, scheduler=scheduler)
 
 

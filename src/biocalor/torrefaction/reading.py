@@ -129,20 +129,31 @@ def _has_feed(table: Table, columns: Mapping[str, str]) -> bool:
 
 
 def _with_feeds(table: Table, header: str | None, feeds: Feeds) -> Table:
-    usable = np.flatnonzero(~feeds.fuels.notes.failed)
+    """The runs with their feed's analysis: that of the only feed, or of the feed named in the column ``header``."""
+    usable, source = np.flatnonzero(~feeds.fuels.notes.failed), feeds.fuels.table.name
     analyses = pl.DataFrame({f"{name} (dry)": feeds.runs[name][usable] for name in FEED}, nan_to_null=True)
     if analyses.n_unique() == 1:
-        return replace(table, frame=table.frame.join(analyses.head(1), how="cross", maintain_order="left"))
-    named = analyses.with_columns(name=feeds.fuels.names.gather(usable).str.strip_chars().str.to_lowercase())
-    if header is not None:
-        wanted = table.frame.select(name=pl.col(header).cast(pl.String).str.strip_chars().str.to_lowercase())
-        found = wanted.join(named.unique().unique("name", keep="none"), on="name", how="left", maintain_order="left")
-        if found.drop("name").select(pl.any_horizontal(pl.all().is_not_null())).to_series().any():
-            return replace(table, frame=table.frame.hstack(found.drop("name")))
-    raise InputError(
-        f"{table.name} does not say which feed each run used. Add the feed's analysis to it, or a sample column with "
-        f"the feed's name as in {feeds.fuels.table.name}."
+        frame = table.frame.join(analyses.head(1), how="cross", maintain_order="left")
+        return replace(table, frame=frame, messages=[*table.messages, f"All are taken to be of the feed in {source}."])
+    advice = f"Add the feed's analysis to each run, or a sample column with the name of one usable feed in {source}."
+    if header is None:
+        raise InputError(f"{table.name} does not say which feed each run used. {advice}")
+    named = analyses.with_columns(name=_plain(feeds.fuels.names.gather(usable))).unique().unique("name", keep="none")
+    wanted = _plain(table.frame[header])
+    strangers = np.flatnonzero(
+        ~(wanted.is_in(named["name"].implode()).fill_null(False).to_numpy() | table.notes().failed)
     )
+    if len(strangers):
+        row = int(strangers[0])
+        name = str(table.frame[header][row] or "")[:60]
+        raise InputError(f'{table.name}, row {table.lines[row]}: "{name}" does not tell which feed it is. {advice}')
+    found = wanted.to_frame("name").join(named, on="name", how="left", maintain_order="left").drop("name")
+    messages = [*table.messages, f"Their feeds are found by name in {source}."]
+    return replace(table, frame=table.frame.hstack(found), messages=messages)
+
+
+def _plain(names: pl.Series) -> pl.Series:
+    return names.cast(pl.String).str.normalize("NFKC").str.strip_chars().str.to_lowercase()
 
 
 def read_measured(source: TableSource, options: FuelOptions, group: str | None) -> Measured:

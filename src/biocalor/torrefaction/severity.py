@@ -6,7 +6,6 @@ that scatter is the main part of an interval, and own runs shrink it by Bayes' r
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -34,6 +33,8 @@ from biocalor.torrefaction.response import (
 KIND = "torrefaction-severity"
 CHANCES = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.85, LEVEL, 0.95, 0.98)
 """The levels at which the sizes of errors on unseen studies are kept."""
+NORMAL_SIZES = np.array([0.0, 0.126, 0.253, 0.385, 0.524, 0.674, 0.842, 1.036, 1.282, 1.44, 1.645, 1.96, 2.326])
+"""The same sizes for a standard normal error."""
 CASES = ("yield unknown", "yield measured")
 REACTOR_SHARE = 0.6
 """The part of a correction that carries over to an unrelated feed in the same reactor."""
@@ -167,8 +168,7 @@ class SeverityModel:
         places, cases = [CHANCES.index(chance) for chance in chances], forecast.weighed.astype(np.intp)
         sizes, powers = (table[:, :, places].T[:, :, cases] for table in (self.sizes, self.powers))
         squares = (sizes * forecast.doubt_left**powers) ** 2 * (forecast.variances + self.floors.T[:, cases])
-        normal = np.array([NormalDist().inv_cdf((1 + chance) / 2) for chance in chances])
-        return np.sqrt(squares + normal[:, None, None] ** 2 * feed_variances)
+        return np.sqrt(squares + NORMAL_SIZES[places, None, None] ** 2 * feed_variances)
 
     def with_runs(self, runs: Runs) -> "SeverityModel":
         """The model corrected for the reactor that made ``runs``. Any one measurement of a run counts."""
