@@ -3,6 +3,7 @@
 The first run installs the project into .venv, which needs the network. Later runs do not.
 """
 
+import compileall
 import hashlib
 import os
 import subprocess
@@ -25,6 +26,7 @@ def install():
     venv.create(ENVIRONMENT, with_pip=True)
     if subprocess.call([PYTHON, "-m", "pip", "install", "--quiet", "--editable", f"{ROOT}[test]"], stdout=sys.stderr):
         sys.exit("The installation failed; pip's messages are above.")
+    compileall.compile_dir(ROOT / "src", quiet=1)
     stamp.write_text(wanted)
 
 

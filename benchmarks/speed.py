@@ -1,11 +1,12 @@
 """Time every workflow beside its peer: python benchmarks/speed.py [hhv torrefaction nir plant web]"""
 
+import compileall
 import sys
 import tempfile
 from importlib import import_module
 from pathlib import Path
 
-from harness import print_table
+from harness import HERE, print_table
 
 AREAS = ("hhv", "torrefaction", "nir", "plant", "web")
 HEADERS = ("Work", "Interface", "Size", "Seconds", "Peak MB", "Peer", "Peer's seconds", "Times faster")
@@ -19,6 +20,7 @@ def row(timing):
 
 
 if __name__ == "__main__":
+    compileall.compile_dir(HERE.parent / "src", quiet=1)  # as an installed package is
     for area in sys.argv[1:] or AREAS:
         with tempfile.TemporaryDirectory() as folder:
             print_table(HEADERS, map(row, import_module(f"speed_{area}").measure(Path(folder))))

@@ -33,7 +33,7 @@ def test_detection_limits():
     table = File("lab.csv", b"id;C;H;N;S;Cl;Ash\nw1;50,0;6,1;0,2;<0,02;<0,05;0,5")
     row = fuel.grade(table, scheme="ENplus").row(0, named=True)
     assert (row["A1_sulfur_dry"], row["A1_chlorine_dry"], row["A1_moisture"]) == ("passed", "undecided", "not checked")
-    assert (row["class"], row["best_possible_class"]) == ("none", "A1")
+    assert (row["class"], row["best_possible_class"]) == ("undecided", "A1")
 
 
 def test_a_prediction_that_straddles_a_limit_is_undecided(wood):

@@ -45,7 +45,7 @@ def candidates(columns: list[Column], stated: Stated) -> list[Reading]:
     """The readings that the options and the moisture columns allow, the plainest first."""
     names = {column.name for column in columns}
     moist = ["ad"] * ("moisture_ad" in names) + ["ar"] * bool(names & {"moisture", "moisture_ar"})
-    open_bases = ["dry", *moist, *["daf"] * ("ash" in names)]
+    open_bases = ["dry", *moist, *["daf"] * ("ash" in names and not stated.oxygen_holds_ash)]
     readings = []
     for basis in [stated.basis] if stated.basis else open_bases:
         ultimate = stated.ultimate_basis or stated.basis

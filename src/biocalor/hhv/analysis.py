@@ -1,6 +1,7 @@
 """``hhv study``: paper 1's whole analysis, on any table."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
@@ -9,7 +10,7 @@ import polars as pl
 
 from biocalor.arrays import Array, Indices
 from biocalor.errors import InputError
-from biocalor.fuel.reading import FuelOptions, read_fuels
+from biocalor.fuel.reading import FuelOptions, Fuels, read_fuels
 from biocalor.hhv.comparison import apply_all, rank
 from biocalor.hhv.estimate import Inputs, ranges_of
 from biocalor.hhv.explanation import relative_importance, summary
@@ -50,14 +51,14 @@ def study(
     """Scores of the network, linear regression and the default model on a 75/24 split, with their spread over
     ``repeats`` splits. Every other part of the paper is one of the result's ``tables``.
 
-    ``external`` is a second table, read with the same options. ``network`` is as in ``train``.
+    ``external`` is a second table, which nothing is trained on. ``network`` is as in ``train``.
     """
     if not 1 <= repeats <= MAX_REPEATS:
         raise InputError(f"The number of splits must be from 1 to {MAX_REPEATS:,}.")
     fuels, settings = read_fuels(table, **options), Settings(**(network or {}))
     names = input_names(fuels, inputs)
     samples = measured_samples(fuels, names, least=max(20, 2 * len(names) + 4))
-    outside = None if external is None else measured_samples(read_fuels(external, **options), names, 2, varied=False)
+    outside = None if external is None else measured_samples(_read_external(external, options), names, 2, varied=False)
     rows, hhv = samples.matrix, samples.hhv
     halves = [random_split(len(hhv), round(TRAINING_SHARE * len(hhv)), seed=settings.seed + i) for i in range(repeats)]
     taught, test = halves[0]
@@ -119,6 +120,14 @@ def study(
         tables,
         details=Study(samples, test, first),
     )
+
+
+def _read_external(source: TableSource, options: FuelOptions) -> Fuels:
+    """Another lab reports in its own way, so the first table's options apply only where this one leaves a doubt."""
+    with suppress(InputError):
+        if not (fuels := read_fuels(source)).readings and fuels.header("hhv"):
+            return fuels
+    return read_fuels(source, **options)
 
 
 def _depth_trainings(settings: Settings, rows: Indices) -> list[Training]:

@@ -8,6 +8,8 @@ import polars as pl
 from biocalor.arrays import Array
 from biocalor.errors import InputError
 from biocalor.fuel.reading import FuelOptions, read_fuels
+from biocalor.hhv.adapted import AdaptedModel
+from biocalor.hhv.default import DefaultModel
 from biocalor.hhv.estimate import Inputs, Model, column
 from biocalor.hhv.models import ModelChoice, load
 from biocalor.hhv.values import estimate_fuels, model_inputs
@@ -47,6 +49,8 @@ def explain(
         "range of values. It shows what the model uses, not a cause; an input that only repeats others can show 0.",
         "Over the table: " + ", ".join(f"{name} {mean:+.3f}" for name, mean, *_ in overall.iter_rows()) + ".",
     ]
+    if isinstance(chosen, DefaultModel | AdaptedModel):
+        messages.append("This model takes oxygen as the rest, so another element or ash rises at oxygen's expense.")
     tables = {"importance": overall, "response curves": response_curves(chosen, inputs, value)}
     return Result(
         "hhv explain", frame, messages, chosen.provenance, tables, [*fuels.label, *columns, "status"], fuels.table

@@ -73,7 +73,8 @@ def grade(
         np.select([(worst[name] < bar) & ~foreign for name in grades], range(len(grades)), len(grades))
         for bar in (UNDECIDED, FAILED)
     )
-    names = pl.Series([*grades, "none"])
+    names = pl.Series([*grades, "none", "undecided"])
+    within[(within == len(grades)) & (possible < len(grades))] += 1
     for limit in {(limit.grade, limit.key): limit for limit in chosen}.values():
         found, place = verdicts[limit.grade, limit.key], grades.index(limit.grade)
         notes.warn((possible == place) & (found == UNDECIDED), f"Undecided for {limit.grade}: {limit}.")

@@ -116,10 +116,15 @@ def explain(result: Result) -> list[Section]:
             "Gross value (MJ/kg, dry)",
         )
         for (name,), curve in curves.group_by("input", maintain_order=True)
+        if curve["hhv_dry"].n_unique() > 1
     ]
     return [
         Section("Importance", "A positive index means that more of the input raises the value.", [index], overall),
-        Section("Response curves", "The mean over the samples, as one input moves and the others stay.", responses),
+        Section(
+            "Response curves",
+            "The mean over the samples, as one input moves and the others stay. Unused inputs are left out.",
+            responses,
+        ),
     ]
 
 
