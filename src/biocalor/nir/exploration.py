@@ -130,11 +130,18 @@ def _outlier_ratios(
     count = max(min(int((np.cumsum(explained) < 0.99).sum()) + 1, MAX_OUTLIER_COMPONENTS, (samples.max() + 1) // 4), 1)
 
     def pca_domain(rows: Indices) -> Domain:
+        rows = rows[~gross[rows]] if (~gross[rows]).sum() > 2 else rows
         steps, treated = recipe.fit(wavelengths, values[rows])
         return Domain.of(steps, fit_pcr(treated, np.zeros(len(rows)), count), len(rows))
 
-    domain, t2, q = fit_domain(pca_domain, values, group_folds(samples, 10))
-    return t2 / domain.t2_limit, q / domain.q_limit
+    def ratios() -> tuple[Array, Array]:
+        domain, t2, q = fit_domain(pca_domain, values, group_folds(samples, 10))
+        return t2 / domain.t2_limit, q / domain.q_limit
+
+    gross = np.zeros(len(values), dtype=bool)
+    first = ratios()
+    gross = np.maximum(*first) > 3  # these bend the PCA by which the others are judged, so judge again without them
+    return ratios() if gross.any() else first
 
 
 def _discrimination(

@@ -12,8 +12,8 @@ SCALES: dict[Scale, str] = {
     "reflectance": "reflectance as a fraction",
     "percent": "reflectance in percent",
 }
-# Bands of water and of O-H and C-H bonds, each with a nearby stretch where organic matter absorbs less [nm].
-_BANDS = [(975, 930), (1200, 1120), (1450, 1310), (1930, 1850), (2290, 2230)]
+# Bands of water and of O-H and C-H bonds, each between two places where natural materials absorb less [nm].
+_BANDS = [(880, 975, 1045), (1120, 1200, 1290), (1320, 1430, 1620), (1850, 1930, 2020)]
 _PROBES = 64
 
 
@@ -40,11 +40,17 @@ def detect_scale(wavelengths: Array, values: Array) -> tuple[Scale, str]:
         return "absorbance", "the values cannot be reflectance"
     if middle > 8:
         return "percent", "the values are too high for absorbance"
-    covered = [pair for pair in _BANDS if wavelengths[0] <= pair[1] and pair[0] <= wavelengths[-1]]
-    rises = np.array([np.subtract(*np.interp(pair, wavelengths, typical)) for pair in covered])
-    if len(rises) and rises.sum() < -0.9 * np.abs(rises).sum():
+    covered = [band for band in _BANDS if wavelengths[0] <= band[0] and band[2] <= wavelengths[-1]]
+    rises = np.array([_rise(band, wavelengths, typical) for band in covered])
+    if rises.sum() < -0.7 * np.abs(rises).sum() - 0.005 * middle:
         return "reflectance" if high <= 1.3 else "percent", "the values dip at the absorption bands"
     return "absorbance", "the values rise at the absorption bands" if rises.sum() > 0 else "nothing shows otherwise"
+
+
+def _rise(band: tuple[int, int, int], wavelengths: Array, spectrum: Array) -> float:
+    """How far a band's middle stands above the line between its sides."""
+    heights = np.interp(band, wavelengths, spectrum)
+    return float(heights[1] - np.interp(band[1], band[::2], heights[::2]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,9 +82,10 @@ class Intake:
         return found
 
     def out_of_size(self, absorbance: Array) -> Mask:
-        """Spectra over ten times larger or smaller than any that the model has seen."""
-        size = _look(_probes(absorbance), _probes(self.mean))[2]
-        return (size > 10 * self.sizes[1]) | (size < self.sizes[0] / 10)
+        """Spectra over ten times larger or smaller than any that the model has seen, as absorbance or as light."""
+        _, level, size = _look(_probes(absorbance), _probes(self.mean))
+        too_bright = level < min(self.levels[0], 0) - max(1, self.sizes[1])
+        return (size > 10 * self.sizes[1]) | (size < self.sizes[0] / 10) | too_bright
 
     def unusual_level(self, absorbance: Array) -> Mask:
         return self._beyond(_probes(absorbance).mean(axis=1), max(np.ptp(self.levels) / 2, self.sizes[1] / 50))

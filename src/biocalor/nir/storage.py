@@ -173,6 +173,7 @@ def _check(calibration: Calibration) -> None:
 def _width(steps: tuple[Step, ...], points: int) -> int:
     """The number of points that a chain gives, having checked that each step fits the one before."""
     for step in steps:
+        _require(all(array.ndim == 1 + (name in ("weights", "loadings")) for name, array in step.arrays.items()))
         if step.operation == "map":
             outputs, band = step.arrays["weights"].shape
             _require(step.arrays["starts"].dtype.kind == "i" and step.arrays["starts"].max() + band <= points)
