@@ -31,7 +31,7 @@ def install():
 
 
 if __name__ == "__main__":
-    if sys.version_info < (3, 11):
+    if sys.hexversion < 0x030B0000:
         sys.exit("biocalor needs Python 3.11 or newer.")
     install()
     try:

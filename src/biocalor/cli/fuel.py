@@ -124,6 +124,11 @@ def blend(
     chance
         How sure a limit on a predicted quantity must be; 0.5 keeps no margin.
     """
-    settings = {"shares": number_pairs(share, "--share"), "tonnes": tonnes, "per": per, "chance": chance}
+    settings: dict[str, Any] = {
+        "shares": number_pairs(share, "--share"),
+        "tonnes": tonnes,
+        "per": per,
+        "chance": chance,
+    }
     settings |= {"model": model, "moisture": moisture, **own.options()}
     return answer(lambda: fuel.blend.run(table, **settings, **reading.options()), to, table, model)

@@ -125,7 +125,7 @@ def closure_miss(dry: Mapping[str, Array]) -> Array:
 
 def fill_by_difference(dry: Values) -> dict[str, Mask]:
     """Complete the analyses in place where just one part is missing; gives the rows of each derived quantity."""
-    derived = {}
+    derived: dict[str, Mask] = {}
 
     def fill(name: str, rest: Array) -> None:
         rows = np.isnan(dry[name]) & ~np.isnan(rest)

@@ -69,7 +69,7 @@ def _advice(columns: list[Column], reading: Reading, bad: np.ndarray, rows: int)
     for place, other in enumerate(others):
         dry = to_dry(subset, other, moistures(subset, other, len(bad)))
         closing |= ((closure_miss(dry) <= 0.5) & _all_converted(subset, dry)).astype(np.int64) << place
-    advice = {}
+    advice: dict[str, Mask] = {}
     for code in np.unique(closing):
         fitting = [other for place, other in enumerate(others) if code >> place & 1][:2]
         hint = " ".join(f"If the row is {other}, pass {other.as_flags()}." for other in fitting)

@@ -153,7 +153,7 @@ def _find_energy_unit(table: Table, column: Column, columns: list[Column]) -> No
     expected = _median(first_known(rough, len(table)))
     size = _median(column.values)
     if size is None:
-        return
+        return None
     units = {unit: ENERGY_UNITS[unit] for unit in _LIKELY_ENERGY_UNITS}
     fitting = [unit for unit, scale in units.items() if expected and 0.75 < size * scale / expected < 1.33]
     if not fitting and table.frame[column.header].dtype == pl.String and size < 14.5:  # "4,777" kcal/kg

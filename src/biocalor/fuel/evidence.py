@@ -79,7 +79,7 @@ def decide(columns: list[Column], stated: Stated, usable: Mask) -> Verdict:
     fitting = [trial for trial in fitting if trial.odd <= least_odd + 0.5]
 
     closes = {"proximate": proximate_excess(plain.dry)[1].any(), "ultimate": ultimate_excess(plain.dry)[1].any()}
-    fitting = _like_their_neighbours(fitting, columns, closes["ultimate"])
+    fitting = _like_their_neighbours(fitting, columns, bool(closes["ultimate"]))
     chosen, *others = fitting
     others = [trial for trial in others if differing(chosen.dry, trial.dry).any()]
     rivals = [trial.reading for trial in others]

@@ -171,6 +171,7 @@ def _without(pattern: str, words: str) -> str:
 
 
 def _take_unit(text: str) -> tuple[str, str | None]:
+    text = re.sub(r"\b([kmg]) (j|wh|cal)\b", r"\1\2", text)
     for unit, pattern in _UNITS.items():
         if found := re.search(rf"\b(?:{pattern})(?![a-z])", text):
             return text.replace(found[0], " "), unit

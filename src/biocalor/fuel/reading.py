@@ -123,7 +123,8 @@ def read_fuels(source: TableSource, *, prefix: str = "", **options: Unpack[FuelO
     for header, meaning in meanings.items():
         if meaning.name == "heating_value":
             fuels.messages.append(
-                f'"{header}" says neither gross nor net, so it is not used. If it is gross, pass --column "hhv={header}".'
+                f'"{header}" says neither gross nor net, so it is not used. '
+                f'If it is gross, pass --column "hhv={header}".'
             )
     return fuels
 
@@ -219,4 +220,6 @@ def _describe(table: Table, meanings: dict[str, Header], columns: list[Column]) 
             details += [BASES[meaning.basis]] if meaning.basis else []
             name = meaning.name + (f" ({', '.join(details)})" if details else "")
             parts.append(name if name == header.lower() else f'"{header}" as {name}')
-    return f"Columns read: {', '.join(parts)}."
+    others = [header for header in table.columns if header not in meanings and not header.startswith("predicted_")]
+    rest = f" Not known as fuel quantities: {', '.join(others[:12])}{', ...' * (len(others) > 12)}." * bool(others)
+    return f"Columns read: {', '.join(parts)}.{rest}"

@@ -83,7 +83,7 @@ def fit_correction(inputs: Inputs, value: Array, measured: Array, extras: tuple[
 
 
 def _student_regressions(design: Array, target: Array, prior: Array, noise: Array) -> tuple[Array, Array]:
-    """For each case (a row of ``target``), the posterior mean and a variational bound on the log evidence (up to a constant)."""
+    """For each case (a row of ``target``), the posterior mean and a variational bound on the log evidence."""
     count = design.shape[1]
     products = (design[:, :, None] * design[:, None, :]).reshape(len(design), -1)
     variance = noise[:, None] ** 2

@@ -108,8 +108,9 @@ def study(
     messages = [
         *samples.messages,
         *(f"External set: {message}" for message in (outside.messages if outside else [])),
-        f"A {'-'.join(map(str, networks[0].sizes))} network on {', '.join(names)}; {len(taught)} rows train and {len(test)} "
-        f"test. mae and r2 are of the first split, and the other columns their spread over {repeats} splits.",
+        f"A {'-'.join(map(str, networks[0].sizes))} network on {', '.join(names)}; "
+        f"{len(taught)} rows train and {len(test)} test. mae and r2 are of the first split, "
+        f"and the other columns their spread over {repeats} splits.",
         "The default model is not refitted; it has seen any of these samples that are in its public training data.",
     ]
     return Result(

@@ -6,7 +6,7 @@ from typing import Literal, Unpack
 import numpy as np
 import polars as pl
 
-from biocalor.arrays import Array
+from biocalor.arrays import Array, Mask
 from biocalor.errors import InputError
 from biocalor.fuel.reading import FuelOptions, Fuels, read_fuels
 from biocalor.hhv.catalogue import catalogue
@@ -70,14 +70,14 @@ def correlations(
     return Result(JOB, rank(measured, values, outside), messages, model.provenance, tables, details=(fuels, values))
 
 
-def apply_all(inputs: Inputs) -> tuple[dict[str, Array], dict[str, Array]]:
+def apply_all(inputs: Inputs) -> tuple[dict[str, Array], dict[str, Mask]]:
     """The values of each formula that the rows have inputs for, and its rows outside its range."""
     applied = {key: correlation.apply(inputs) for key, correlation in catalogue().items()}
     applied = {key: pair for key, pair in applied.items() if pair[1].any() or not np.isnan(pair[0]).all()}
-    return {key: pair[0] for key, pair in applied.items()}, {key: pair[1] for key, pair in applied.items()}  # type: ignore[misc]
+    return {key: pair[0] for key, pair in applied.items()}, {key: pair[1] for key, pair in applied.items()}
 
 
-def rank(measured: Array, predicted: Mapping[str, Array], outside: Mapping[str, Array]) -> pl.DataFrame:
+def rank(measured: Array, predicted: Mapping[str, Array], outside: Mapping[str, Mask]) -> pl.DataFrame:
     """Models by mean absolute error. Those that answer under 90% of the rows come last, since they chose their rows."""
     rows = []
     for key, values in predicted.items():
@@ -90,7 +90,7 @@ def rank(measured: Array, predicted: Mapping[str, Array], outside: Mapping[str, 
     return ranked.with_row_index("rank", offset=1)
 
 
-def _consensus(fuels: Fuels, values: Mapping[str, Array], outside: Mapping[str, Array]) -> dict[str, Array | pl.Series]:
+def _consensus(fuels: Fuels, values: Mapping[str, Array], outside: Mapping[str, Mask]) -> dict[str, Array | pl.Series]:
     """Each row's median over the formulas within their range, and the names of the others."""
     if not values:
         return {"median_of_correlations": np.full(len(fuels), np.nan)}

@@ -165,9 +165,9 @@ def _even_scale(points: Array, names: tuple[str, ...]) -> Array:
 
 def _least_absolute(terms: Array, target: Array, penalty: Array) -> Array:
     """Penalised coefficients of least (smoothed) absolute error, by reweighting."""
-    weight = np.ones(len(target))
+    weight, coefficients = np.ones(len(target)), np.zeros(terms.shape[1])
     for _ in range(10):
-        coefficients = np.linalg.solve((terms.T * weight) @ terms + np.diag(penalty), terms.T @ (weight * target))
+        coefficients[:] = np.linalg.solve((terms.T * weight) @ terms + np.diag(penalty), terms.T @ (weight * target))
         weight = 1 / np.hypot(target - terms @ coefficients, 0.3)
     return coefficients
 

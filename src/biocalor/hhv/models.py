@@ -37,7 +37,7 @@ def default_model() -> DefaultModel:
 
 def model_source(choice: ModelChoice) -> ModelSource:
     """A bundled model's file for its name; any other choice as it is."""
-    return bundled_file(choice or "default") if choice is None or choice in BUNDLED_NAMES else choice  # type: ignore[arg-type]
+    return bundled_file(choice or "default") if choice is None or choice in BUNDLED_NAMES else choice
 
 
 def load(choice: ModelChoice) -> Model:
@@ -62,7 +62,7 @@ def _correlation(name: str) -> Model:
 
     if (key := name.lower()) not in catalogue():
         raise InputError(
-            f'There is no model "{name}". Give a model file, default, network, or a key from "biocalor hhv correlations".'
+            f'There is no model "{name}". Give a model file, network, or a key from "biocalor hhv correlations".'
         )
     margin, ratio = bundled_file("default").manifest["parameters"]["correlation_margins"][key]
     return CorrelationModel(catalogue()[key], margin, ratio, default_model().ranges)

@@ -67,8 +67,8 @@ def _check_measurements(
     )
     if (score := scores(measured, estimate.value))["rows"]:
         messages.append(
-            f"Net values come from the measured value where there is one ({score['rows']:,} of {len(fuels):,} rows). The "
-            f"model's mean absolute error on those is {score['mae']:.2f} MJ/kg; {suspect.sum():,} to recheck."
+            f"Net values come from the measured value where there is one ({score['rows']:,} of {len(fuels):,} rows). "
+            f"The model's mean absolute error on those is {score['mae']:.2f} MJ/kg; {suspect.sum():,} to recheck."
         )
     recheck = pl.Series(suspect).scatter(np.flatnonzero(np.isnan(residual)), None)
     return {"measured_hhv_dry": measured.round(4), "residual_hhv_dry": residual.round(4), "recheck": recheck}

@@ -35,7 +35,7 @@ class Regression(ABC):
         return Estimate(value, np.where(np.isnan(value), np.nan, self.margin), self.recheck_ratio, warnings, refusals)
 
     @staticmethod
-    def _shared(file: ModelFile) -> tuple[Any, ...]:
+    def _shared(file: ModelFile) -> tuple[tuple[str, ...], Any, float, float, dict[str, str]]:
         manifest, names = file.manifest, tuple(map(str, file.manifest["inputs"]))
         ranges = {name: tuple(map(float, manifest["training_range"][name])) for name in (*names, "hhv")}
         parameters = manifest["parameters"]
@@ -52,7 +52,7 @@ class NetworkModel(Regression):
     @classmethod
     def from_file(cls, file: ModelFile) -> Self:
         sizes = (len(file.manifest["inputs"]), *map(int, file.manifest["parameters"]["hidden"]), 1)
-        return cls(*cls._shared(file), Network(sizes, *(file.arrays[name] for name in ("weights", "low", "span"))))  # type: ignore[call-arg]
+        return cls(*cls._shared(file), Network(sizes, *(file.arrays[name] for name in ("weights", "low", "span"))))
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class LinearModel(Regression):
 
     @classmethod
     def from_file(cls, file: ModelFile) -> Self:
-        return cls(*cls._shared(file), file.arrays["coefficients"].reshape(len(file.manifest["inputs"]) + 1))  # type: ignore[call-arg]
+        return cls(*cls._shared(file), file.arrays["coefficients"].reshape(len(file.manifest["inputs"]) + 1))
 
 
 def fit_line(rows: Array, target: Array) -> Array:

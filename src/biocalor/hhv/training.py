@@ -102,7 +102,10 @@ def _adapt(samples: Samples, value: Array, margin: Array) -> Fit:
         "margin_factor": factor,
     }
     parts = np.array([correction.centre, correction.step, correction.low, correction.high, correction.slopes])
-    message = f"The correction at your typical sample is {correction.offset:+.2f} MJ/kg, and intervals are {factor:.2f} times the default's."
+    message = (
+        f"The correction at your typical sample is {correction.offset:+.2f} MJ/kg, "
+        f"and intervals are {factor:.2f} times the default's."
+    )
     return Fit("hhv-adapted", correction.names, held_out, parameters, {**arrays, "correction": parts}, message)
 
 

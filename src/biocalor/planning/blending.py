@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Literal, Unpack
 
 import numpy as np
@@ -108,7 +109,8 @@ def _price(properties: Properties, header: str | None) -> Array:
     if header is None:
         return np.full(len(fuels), np.nan)
     unit = re.search(r"(?<![a-z])(gj|mwh|kwh|kg)\b", header.lower())
-    per_tonne = {"gj": net, "mwh": net / 3.6, "kwh": net / 0.0036, "kg": 1000.0, "": 1.0}[unit[1] if unit else ""]
+    units: dict[str, Array | float] = {"gj": net, "mwh": net / 3.6, "kwh": net / 0.0036, "kg": 1000}
+    per_tonne = units[unit[1]] if unit else 1
     return read_numbers(fuels.table, header, fuels.notes, thousands=None).values * per_tonne * _dry_share(fuels, header)
 
 
@@ -133,9 +135,7 @@ def _given_shares(fuels: Fuels, shares: Mapping[str, float]) -> Array:
     for name, share in shares.items():
         rows = (names == name.strip().lower()).to_numpy()
         if rows.sum() != 1 or not 0 <= share < np.inf:
-            raise InputError(
-                f"--share {name}={share:g} needs one feed of that name (there are {rows.sum()}), and a share of 0 or more."
-            )
+            raise InputError(f"--share {name}={share:g} needs exactly one feed of that name, and a share of 0 or more.")
         amounts[rows] = share
     return amounts
 
@@ -173,17 +173,14 @@ def _optimise(
     if fuels.notes.failed.all():
         _refuse_bad_feeds(fuels, np.ones(len(fuels)))
     words = f"{tonnes:,g} t from the stock" if tonnes else "only feeds in stock"
-    order = Order(price, stock if tonnes else np.where(stock > 0, np.inf, 0), np.ones(len(fuels)), tonnes or 1, words)
+    order = Order(price, stock if tonnes else np.where(stock > 0, np.inf, 0), tonnes or 1, words)
     amounts = cheapest(properties, limits, order, chance)
     for _ in range(20 * (per == "gj")):  # Dinkelbach's method: a ratio is least where no mix gains at that ratio
         used = amounts > 0
-        if (energy := amounts[used] @ net[used]) <= 0:
-            ratio = 1e6
-        else:
-            ratio = amounts[used] @ price[used] / energy
+        ratio = (amounts[used] @ price[used]) / max(float(amounts[used] @ net[used]), 1e-3 * amounts.sum())
         before, amounts = (
             amounts,
-            cheapest(properties, limits, Order(**{**vars(order), "price": price - ratio * net}), chance),
+            cheapest(properties, limits, replace(order, price=price - ratio * net), chance),
         )
         if np.allclose(before, amounts):
             break
@@ -230,8 +227,8 @@ def _result(
     )
     unmet = " ".join(f"{verdict.capitalize()}: {words}." for words, _, _, verdict in checked if verdict != "passed")
     last = {"status": "warning" if unmet else "ok", "notes": unmet}
-    names = {"feed": pl.concat([fuels.names, pl.Series(["Blend"])])}
-    added = {**names, **{key: values.round(4) for key, values in columns.items()}}
+    added: dict[str, Array | pl.Series] = {"feed": pl.concat([fuels.names, pl.Series(["Blend"])])}
+    added |= {key: values.round(4) for key, values in columns.items()}
     added |= {key: pl.concat([values, pl.Series([last[key]])]) for key, values in fuels.notes.columns().items()}
     messages = [
         *fuels.messages,

@@ -31,8 +31,8 @@ def convert(
 ) -> Result:
     """Each content as ``NAME_BASIS`` in wt%, and heating values in ``unit``, on the basis ``to``.
 
-    Heating values are ``hhv_BASIS`` and ``lhv_BASIS`` where measured, and ``predicted_...`` otherwise. ``include_water``
-    puts the moisture into hydrogen and oxygen, as ASTM reports may. ``moisture`` is for rows that have none.
+    Heating values are ``hhv_BASIS`` and ``lhv_BASIS`` where measured, and ``predicted_...`` otherwise.
+    ``include_water`` puts the moisture into hydrogen and oxygen. ``moisture`` is for rows that have none.
     """
     units = {name.lower(): name for name in ENERGY_UNITS}
     if to not in BASES or unit.lower() not in units:
@@ -63,8 +63,9 @@ def convert(
     }
     messages = [
         *fuels.messages,
-        f"Contents are wt% and heating values {unit}, {BASES[to]}. -o FILE adds ratios, and the air, flue gas and CO2 of "
-        f"1 kg of dry fuel at an air ratio of {air_ratio:g}; CO2 per MJ is on the net value, as received where moisture is known.",
+        f"Contents are wt% and heating values {unit}, {BASES[to]}.",
+        f"-o FILE adds ratios, and the air, flue gas and CO2 of 1 kg of dry fuel at an air ratio of {air_ratio:g}. "
+        "CO2 per MJ is on the net value, as received where moisture is known.",
     ]
     frame = fuels.table.extended({**columns, **fuels.notes.columns()})
     shown = [*fuels.label, *(name for name in shown if name in columns), "status"]

@@ -136,7 +136,8 @@ def choose_limits(scheme: str | None, origin: str | None, table: TableSource, ow
             )
     elif not scheme and len(schemes) > 1:
         raise InputError(
-            f"Name the fuel's --origin (wood or non-woody) or a --scheme, or give --min and --max. The schemes are {listed}."
+            "Name the fuel's --origin (wood or non-woody) or a --scheme, or give --min and --max. "
+            f"The schemes are {listed}."
         )
     return [limit for limit in limits if limit.scheme == limits[0].scheme]
 

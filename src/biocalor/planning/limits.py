@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -59,7 +60,7 @@ class Limit:
         )
 
 
-def limit(quantity: str, upper: bool, bound: float, **about: str | bool) -> Limit:
+def limit(quantity: str, upper: bool, bound: float, **about: Any) -> Limit:
     """Unless its name says otherwise, a net value is as received, and a gross value or a content is dry."""
     header = parse_header({"net": "lhv", "net value": "lhv"}.get(quantity.lower().replace("_", " "), quantity))
     name = header.name.removesuffix("_ar") if header else ""
@@ -74,7 +75,7 @@ def limit(quantity: str, upper: bool, bound: float, **about: str | bool) -> Limi
             f'The limit {bound:g} on {quantity} is no value in wt% or MJ/kg. Name another unit as in "Cl mg/kg".'
         )
     key = name if name == "moisture" else f"{name}_{header.basis or ('ar' if name == 'lhv' else 'dry')}"
-    return Limit(key, upper, bound * scale, **about)  # type: ignore[arg-type]
+    return Limit(key, upper, bound * scale, **about)
 
 
 def own_limits(minimum: Numbers, maximum: Numbers) -> list[Limit]:
@@ -105,7 +106,7 @@ def read_limits(source: TableSource) -> list[Limit]:
                 if numbers.unreadable[row]:
                     raise InputError("the limit cannot be read as a number.")
                 if not np.isnan(bound := numbers.values[row]):
-                    limits.append(limit(entry["quantity"], upper, float(bound), confirmed=confirmed, **about))  # type: ignore[arg-type]
+                    limits.append(limit(entry["quantity"], upper, float(bound), confirmed=confirmed, **about))
             except InputError as error:
                 raise InputError(f"{table.name}, row {table.lines[row]}: {error}") from error
     if not limits:

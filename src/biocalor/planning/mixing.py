@@ -23,8 +23,8 @@ def mixed(properties: Properties, key: str, amounts: Array) -> Property:
     """A property of the mix. Errors of one model are taken to move together, so mixing does not narrow an interval."""
     used, fuel = amounts > 0, properties[key]
     shares = (amounts * weights(properties, key))[used]
-    ends = (np.array([shares @ end[used] / shares.sum()]) for end in (fuel.value, fuel.low, fuel.high))
-    return Property(*ends, np.array([fuel.predicted[used].any()]))  # type: ignore[call-arg]
+    value, low, high = (np.array([shares @ end[used] / shares.sum()]) for end in (fuel.value, fuel.low, fuel.high))
+    return Property(value, low, high, np.array([fuel.predicted[used].any()]))
 
 
 def cautious(fuel: Property, limit: Limit, chance: float) -> Array:
@@ -35,11 +35,10 @@ def cautious(fuel: Property, limit: Limit, chance: float) -> Array:
 
 @dataclass(frozen=True)
 class Order:
-    """What to buy: amounts x with ``delivers @ x == total``, at the least ``price @ x``."""
+    """What to buy: amounts x that sum to ``total``, at the least ``price @ x``."""
 
     price: Array
     stock: Array
-    delivers: Array
     total: float
     stock_in_words: str
 
@@ -59,7 +58,7 @@ def cheapest(properties: Properties, limits: list[Limit], order: Order, chance: 
         most = order.stock[usable] if len(limits) in kept else np.full(usable.sum(), np.inf)
         bounds = np.column_stack([np.zeros(len(most)), most / order.total])
         found = linprog(
-            order.price[usable], walls[rows], np.zeros(len(rows)), [order.delivers[usable]], [1], bounds, method="highs"
+            order.price[usable], walls[rows], np.zeros(len(rows)), [np.ones(len(most))], [1], bounds, method="highs"
         )
         return found.x * order.total if found.success else None
 

@@ -5,7 +5,7 @@ from typing import Unpack
 
 import numpy as np
 
-from biocalor.arrays import Array
+from biocalor.arrays import Array, Mask
 from biocalor.errors import InputError
 from biocalor.fuel.arithmetic import NET_PER_HYDROGEN, net_with_moisture, with_moisture
 from biocalor.fuel.columns import MEASURED, assign_columns
@@ -25,7 +25,7 @@ class Property:
     value: Array
     low: Array
     high: Array
-    predicted: Array
+    predicted: Mask
     """Whether the ends are an interval rather than hard bounds."""
 
     def otherwise(self, other: "Property | None") -> "Property":
@@ -56,7 +56,7 @@ class Properties:
         value = convert(dry.value, moisture.value)
         fall = np.hypot(value - convert(dry.low, moisture.value), value - convert(dry.value, moisture.high))
         rise = np.hypot(value - convert(dry.high, moisture.value), value - convert(dry.value, moisture.low))
-        return Property(value, value - fall, value + rise, dry.predicted | moisture.predicted)  # type: ignore[operator]
+        return Property(value, value - fall, value + rise, dry.predicted | moisture.predicted)
 
 
 def read_properties(

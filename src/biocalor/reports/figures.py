@@ -42,7 +42,7 @@ def labels(texts: Iterable[object]) -> list[str]:
     return [label(text) for text in texts]
 
 
-def figure(traces: list[Trace], title: str, x: str = "", y: str = "", **layout: Any) -> Figure:
+def figure(traces: list[Trace], title: str, x: Any = "", y: Any = "", **layout: Any) -> Figure:
     """A figure with a title and axis titles; ``layout`` adds plotly's layout keys."""
     for axis, text in (("xaxis", x), ("yaxis", y)):
         layout[axis] = {"title": {"text": label(text)}, **layout.get(axis, {})}

@@ -82,8 +82,8 @@ def render(result: Result) -> str:
 <link rel="icon" href="data:,"><title>biocalor {result.job}</title><style>{STYLE.read_text("utf-8")}</style>
 <main><h1>biocalor {result.job}</h1>{"".join(parts)}</dl></main>
 <script>{get_plotlyjs() if figures else ""}</script>
-<script>const places = document.querySelectorAll(".figure");
-{data}.forEach((figure, i) => Plotly.newPlot(places[i], figure.data, figure.layout, {{responsive: true, displaylogo: false}}));
+<script>const places = document.querySelectorAll(".figure"), config = {{responsive: true, displaylogo: false}};
+{data}.forEach((figure, i) => Plotly.newPlot(places[i], {{...figure, config}}));
 </script></html>"""
 
 

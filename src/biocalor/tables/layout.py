@@ -1,7 +1,7 @@
 """Finding the table in a grid of cells: titles, the header, units, and empty rows and columns."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import accumulate
 
@@ -139,7 +139,8 @@ def _header(head: list[list[str]], index: int) -> list[str]:
 
 def _groups(head: list[list[str]], index: int) -> list[str]:
     """The name over each column in a row of merged cells."""
-    groups = accumulate(_row_above(head, index), lambda left, cell: cell or left)
+    above = _row_above(head, index)
+    groups: Iterable[str] = accumulate(above, lambda left, cell: cell or left)
     return [group if cell else "" for group, cell in zip(groups, head[index], strict=True)]
 
 

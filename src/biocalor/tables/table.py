@@ -93,14 +93,15 @@ class Table:
         if self.overlong is not None:
             notes.error(
                 self.overlong,
-                "The row has more cells than the header, so values may have shifted. Quote cells that hold the separator.",
+                "The row has more cells than the header, so values may have shifted. "
+                "Quote cells that hold the separator.",
             )
         notes.error(self.summary_rows, "A summary row, not a sample.")
         return notes
 
     def extended(self, columns: Mapping[str, Array | pl.Series]) -> pl.DataFrame:
         """The table with ``columns`` added. An input column of the same name is kept as ``input_NAME``."""
-        taken, renamed = {*self.columns, *columns}, {}
+        taken, renamed = {*self.columns, *columns}, dict[str, str]()
         added = {name.casefold() for name in columns}
         for name in self.columns:
             if name in columns or (name.casefold() in added and name.casefold().startswith("predicted_")):
