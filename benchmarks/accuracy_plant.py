@@ -30,32 +30,36 @@ def scored(model, test: pl.DataFrame, targets: list[str]) -> np.ndarray:
     )
 
 
-def transfers(first: pl.DataFrame, second: pl.DataFrame, targets: list[str], route: str) -> Iterator[list[object]]:
-    """Transfer samples are drawn from the training split with seeds 0 to DRAWS - 1; the test split is scored."""
+def transfers(
+    first: pl.DataFrame, second: pl.DataFrame, targets: list[str], route: str, *, in_runs: bool = False
+) -> Iterator[list[object]]:
+    """Transfer samples come from the training split, and the test split is scored.
+
+    They are drawn with seeds 0 to DRAWS - 1 or, ``in_runs``, are each run of neighbours in the table.
+    """
     first, training, test = first.filter(split="train"), second.filter(split="train"), second.filter(split="test")
     model = nir.train.run(first, targets).model
     native = scored(nir.train.run(training, targets).model, test, targets)[:, 0]
     names, found = training["sample"].unique().sort(), {method: [] for method in METHODS}
-    for seed in range(DRAWS):
-        chosen = names.gather(np.random.default_rng(seed).permutation(len(names))[:TRANSFER_SAMPLES])
-        scans = training.filter(pl.col("sample").is_in(chosen.to_list()))
+    draws = [np.random.default_rng(seed).permutation(len(names))[:TRANSFER_SAMPLES] for seed in range(DRAWS)]
+    for draw in np.arange(len(names)).reshape(-1, TRANSFER_SAMPLES) if in_runs else draws:
+        scans = training.filter(pl.col("sample").is_in(names.gather(draw).to_list()))
         for method, scores in found.items():
             moved = nir.transfer.run(model, scans, first=first if "pds" in method else None, method=method)
             scores.append(scored(moved.model, test, targets))
     for place, name in enumerate(targets):
         default, *others = (np.array(found[method])[:, place] for method in METHODS)
-        ratios = default[:, 0] / native[place]
-        rivals = [float(scores[:, 0].mean() / native[place]) for scores in others]
-        shares = [f"{share:.0%}" for share in default[:, 1:].mean(axis=0)]
-        yield [route, name, float(native[place]), float(ratios.mean()), float(ratios.max()), *rivals, *shares]
+        means = [scores[:, 0].mean() for scores in others]
+        ratios = [f"{error / native[place]:.2f}" for error in (default[:, 0].mean(), default[:, 0].max(), *means)]
+        yield [route, name, float(native[place]), *ratios, *(f"{share:.0%}" for share in default[:, 1:].mean(axis=0))]
 
 
 def transfer_rows() -> Iterator[list[object]]:
     corn = pl.read_csv(DATA / "nir" / "corn.csv")
-    for second in ("mp5", "mp6"):
-        yield from transfers(
-            corn.filter(instrument="m5"), corn.filter(instrument=second), CORN, f"corn, m5 to {second}"
-        )
+    for name in ("mp5", "mp6"):
+        first, second = corn.filter(instrument="m5"), corn.filter(instrument=name)
+        yield from transfers(first, second, CORN, f"corn, m5 to {name}")
+        yield from transfers(first, second, CORN[:1], "the same, from neighbouring samples", in_runs=True)
     first, second = (pl.read_csv(DATA / "nir" / f"sugarcane{name}.csv") for name in ("", "_nirscan_nano"))
     yield from transfers(first, second, SUGARCANE, "sugarcane, MicroNIR to NIRscan Nano")
 

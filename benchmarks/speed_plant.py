@@ -17,7 +17,7 @@ SPECDAL = "specdal.reader.read, divided and stacked"
 _SPECDAL_SCRIPT = """
 import pathlib, sys, numpy, pandas, specdal.reader
 paths = sorted(pathlib.Path(sys.argv[1]).iterdir())
-frames = [specdal.reader.read(str(path), read_metadata=False)[0] for path in paths]
+frames = [specdal.reader.read(str(path))[0] for path in paths]
 values = -numpy.log10([numpy.divide(*frame.to_numpy().T) for frame in frames])
 pandas.DataFrame(values, [path.stem for path in paths], frames[0].index).to_csv(sys.argv[2])
 """
@@ -37,10 +37,10 @@ def asd_folder(folder: Path, count: int) -> Path:
 
 
 def read_with_specdal(folder: Path) -> np.ndarray:
-    """Its quickest way: no metadata, and no Collection."""
+    """Its quickest way, without a Collection."""
     from specdal.reader import read
 
-    frames = (read(str(path), read_metadata=False)[0] for path in sorted(folder.iterdir()))
+    frames = (read(str(path))[0] for path in sorted(folder.iterdir()))
     return -np.log10([np.divide(*frame.to_numpy().T) for frame in frames])
 
 

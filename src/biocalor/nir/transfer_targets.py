@@ -47,6 +47,11 @@ class Moved:
             .to_list()
         ):
             said.append(f"{name}: check that {listed(odd)} is named and scanned rightly. --exclude refits without it.")
+        if (share := np.ptp(self.wanted) / max(np.ptp(self.target.reference_range), 1e-300)) < 0.5:
+            said.append(
+                f"{name}: the samples span only {share:.0%} of the calibrated range, so the interval may not hold "
+                "beyond them. nir explore --select 15 picks varied ones."
+            )
         if not self.target.has_skill:
             said.append(f"{name}: the new model has no skill, being little better than the mean. Do not use it.")
         return said
