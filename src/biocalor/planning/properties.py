@@ -70,7 +70,9 @@ def read_properties(
     if moisture is not None and not 0 <= moisture < 100:
         raise InputError(f"The moisture is {moisture:g}; it must be from 0 to below 100% of the wet mass.")
     table, chosen = read_table(source, FUEL_HEADERS, sheet=options.get("sheet")), load(model)
-    earlier = {name: found for name in (*COMPOSITION, "moisture", "hhv", "lhv") if (found := _earlier(table, name))}
+    of = "product_" * any(header.startswith("predicted_product_") for header in table.columns)
+    names = (*COMPOSITION, "moisture", "hhv", "lhv")
+    earlier = {name: found for name in names if (found := _earlier(table, of + name))}
     torrefied = table.lookup("predicted_mass_yield") is not None
     measures = any(meaning.name in MEASURED for meaning in assign_columns(table, options.get("columns") or {}).values())
     fuels = read_fuels(table, prefix="product_" if torrefied or (earlier and not measures) else "", **options)

@@ -4,7 +4,11 @@ import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import islice
+from typing import Any
 
 import polars as pl
 
@@ -14,6 +18,8 @@ from biocalor.tables.layout import HEAD_ROWS, Grid, check_size
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # in order of preference: the library's own reads a lone "ł" as cp1252
 _SEPARATORS = "\t;|,"  # a tie goes to the earlier one, since commas also mark decimals
+_WIDE = 50
+_is_decimal = re.compile(r"-?\d+\.\d+([eE][-+]?\d+)?").fullmatch
 
 
 def decode(file: File) -> str:
@@ -34,31 +40,59 @@ def read_delimited(file: File) -> Grid:
         raise InputError(f"{file.name} is not a table. Use CSV, TSV, xlsx, xls, ods, Parquet or JSON.")
     if text.startswith("```") or text[:5].lower().lstrip('"').startswith("sep="):
         text = "\n" + text.partition("\n")[2].rstrip().removesuffix("```")
-    check_size(file.name, rows=text.count("\n"))
-    head = [line for line in islice(io.StringIO(text[:2_000_000]), HEAD_ROWS) if line.strip()]
-    try:
-        separator = max(_SEPARATORS, key=lambda mark: _regularity(head, mark))
-        if not _regularity(head, separator) and _regularity([" ".join(line.split()) for line in head], " "):
+    check_size(file.name, rows=(rows := text.count("\n")))
+    with _readable(file.name):
+        lines = [line for line in islice(_lines(text), HEAD_ROWS) if line.strip()]
+        separator = max(_SEPARATORS, key=lambda mark: _regularity(lines, mark))
+        if not _regularity(lines, separator) and _regularity([" ".join(line.split()) for line in lines], " "):
             separator, text = " ", re.sub(r"(?m)^ +| +(?= |$)", "", text)
         text = _standard_quoting(text, separator)
-        widths = [len(row) for row in islice(csv.reader(io.StringIO(text[:2_000_000]), delimiter=separator), HEAD_ROWS)]
-        width = max(widths, default=0) + 2  # spare cells show a later row that is too long
-        check_size(file.name, rows=text.count("\n"), columns=width)
-        cells = pl.read_csv(
-            (separator * (width - 1) + "\n" + text).encode(),
-            has_header=False,
-            separator=separator,
-            infer_schema=False,
-            truncate_ragged_lines=True,
-        ).slice(1)
+        head = list(islice(csv.reader(_lines(text), delimiter=separator), HEAD_ROWS + 1))
+    widths = [len(row) for row in head]
+    width = max(widths, default=0) + 2  # spare cells show a later row that is too long
+    check_size(file.name, rows=rows, columns=width)
+    head = [row + [""] * (width - len(row)) for row in head]
+    return Grid(head, partial(_body, file.name, text, separator, head), widths)
+
+
+def _lines(text: str) -> Iterator[str]:
+    start = 0
+    while start < len(text):
+        yield text[start : (start := text.find("\n", start) + 1 or len(text))]
+
+
+@contextmanager
+def _readable(name: str) -> Iterator[None]:
+    try:
+        yield
     except (csv.Error, pl.exceptions.PolarsError) as error:
-        raise InputError(f"{file.name} cannot be read as a table: {error}. Look for an unclosed quote.") from error
-    return Grid(cells, widths=widths)
+        raise InputError(f"{name} cannot be read as a table: {error}. Look for an unclosed quote.") from error
+
+
+def _body(name: str, text: str, separator: str, head: list[list[str]], first: int) -> pl.DataFrame:
+    """The rows from ``first``, as text. A wide block of decimals, such as spectra, is read as numbers if all of it is."""
+    columns = [f"c{place}" for place in range(len(head[0]))]
+    start = sum(
+        len(line)
+        for line in islice(_lines(text), first + sum(cell.count("\n") for row in head[:first] for cell in row))
+    )
+    data = separator.join(columns).encode() + b"\n" + text[start:].encode()
+    read = partial(pl.read_csv, data, separator=separator, truncate_ragged_lines=True)
+    schema: dict[str, Any] = dict.fromkeys(columns, pl.String)
+    decimals = [
+        name for name, *cells in zip(columns, *head[first : first + 3], strict=True) if all(map(_is_decimal, cells))
+    ]
+    if len(decimals) > _WIDE:
+        with suppress(pl.exceptions.ComputeError):
+            return read(schema=schema | dict.fromkeys(decimals, pl.Float64))
+    with _readable(name):
+        return read(schema=schema)
 
 
 def _regularity(lines: list[str], separator: str) -> int:
     """How many lines split into the commonest number of cells, among those that split at all."""
-    widths = Counter(len(row) for row in csv.reader(lines, delimiter=separator) if len(row) > 1)
+    splitting = [line for line in lines if separator in line]
+    widths = Counter(len(row) for row in csv.reader(splitting, delimiter=separator) if len(row) > 1)
     if not widths:
         return 0
     return widths.total() if separator != "," and widths.total() > 0.8 * len(lines) else widths.most_common(1)[0][1]

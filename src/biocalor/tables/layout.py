@@ -38,13 +38,18 @@ class Vocabulary:
 
 @dataclass(frozen=True)
 class Grid:
-    """Cells as text, from a file's first row."""
+    """A file's or a sheet's cells."""
 
-    cells: pl.DataFrame
+    head: list[list[str]]
+    """The first HEAD_ROWS + 1 rows as text, all of one length."""
+    body: Callable[[int], pl.DataFrame]
+    """The rows from a given one on."""
     widths: list[int] | None = None
     """The number of cells on each of the first lines of a text file."""
-    typed: Callable[[int], pl.DataFrame] | None = None
-    """The rows from a given one, in the types that a workbook stores."""
+
+
+def text_head(cells: pl.DataFrame) -> list[list[str]]:
+    return [[cell or "" for cell in row] for row in cells.head(HEAD_ROWS + 1).iter_rows()]
 
 
 def check_size(name: str, *, rows: int, columns: int = 1) -> None:
@@ -59,11 +64,11 @@ def check_size(name: str, *, rows: int, columns: int = 1) -> None:
 
 def find_table(grid: Grid, name: str, vocabulary: Vocabulary) -> Table | None:
     """The table in a grid, or None if the grid is empty."""
-    head = [[(cell or "").strip() for cell in row] for row in grid.cells.head(HEAD_ROWS).iter_rows()]
+    head = [list(map(str.strip, row)) for row in grid.head]
     if not any(map(any, head)):
         return None
     index, known = _header_row(head, vocabulary)
-    if vocabulary.turnable and known < 2 and (turned := _turned(grid, head, vocabulary)):
+    if vocabulary.turnable and known < 2 and (turned := _turned(head, vocabulary)):
         table = find_table(turned, name, Vocabulary(vocabulary.names, vocabulary.qualifies))
         if table is not None:
             table.messages.append("The samples stand in columns, so the table was turned.")
@@ -76,7 +81,7 @@ def find_table(grid: Grid, name: str, vocabulary: Vocabulary) -> Table | None:
         qualifiers = [[*earlier, unit] if unit else earlier for earlier, unit in zip(qualifiers, units, strict=True)]
         first += 1
 
-    body = grid.typed(first) if grid.typed and first < grid.cells.height else grid.cells.slice(first)
+    body = grid.body(first)
     keep = _filled_rows(body)
     body = body if keep.all() else body.filter(keep)
     used = [i for i, text in enumerate(bare) if text or not _is_empty(body.to_series(i))]
@@ -159,11 +164,13 @@ def _units(head: list[list[str]], index: int, vocabulary: Vocabulary) -> list[st
     return [unit.strip("[]()") if unit[:1] in "[(" else unit for unit in units]
 
 
-def _turned(grid: Grid, head: list[list[str]], vocabulary: Vocabulary) -> Grid | None:
+def _turned(head: list[list[str]], vocabulary: Vocabulary) -> Grid | None:
     sides = [[row[place] for row in head] for place in range(min(3, len(head[0])))]
-    if grid.cells.height > HEAD_ROWS or max(sum(bool(vocabulary.names(cell)) for cell in side) for side in sides) < 3:
+    if len(head) > HEAD_ROWS or max(sum(bool(vocabulary.names(cell)) for cell in side) for side in sides) < 3:
         return None
-    return Grid(grid.cells.filter(np.array([sum(map(bool, row)) > 1 for row in head])).transpose())
+    columns = [pl.Series([cell or None for cell in row], dtype=pl.String) for row in head if sum(map(bool, row)) > 1]
+    cells = pl.DataFrame({str(place): column for place, column in enumerate(columns)})
+    return Grid(text_head(cells), cells.slice)
 
 
 def _is_empty(column: pl.Series) -> bool:

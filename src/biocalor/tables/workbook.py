@@ -13,7 +13,7 @@ import polars as pl
 
 from biocalor.errors import InputError
 from biocalor.tables.files import File, check_unpacked_size
-from biocalor.tables.layout import Grid, check_size
+from biocalor.tables.layout import Grid, check_size, text_head
 
 _BUILT_IN_PERCENT = {"9", "10"}
 
@@ -38,7 +38,7 @@ def read_workbook(file: File, sheet: str | None) -> dict[str, Grid]:
             check_size(file.name, rows=loaded.height, columns=loaded.width)
             if loaded.height and (sheet or loaded.visible == "visible"):
                 cells = _with_percent_signs(loaded.to_polars(), percent_cells.get(name, {}))
-                grids[name] = Grid(cells, typed=partial(_typed, book, name, cells))
+                grids[name] = Grid(text_head(cells), partial(_typed, book, name, cells))
     except InputError:
         raise
     except Exception as error:  # zipfile, the XML parser and calamine each fail in their own ways
@@ -48,7 +48,8 @@ def read_workbook(file: File, sheet: str | None) -> dict[str, Grid]:
 
 def _typed(book: Any, name: str, cells: pl.DataFrame, first_row: int) -> pl.DataFrame:
     """The rows from ``first_row``, with columns of numbers or dates as such: their text has only nine decimals."""
-    text = cells.slice(first_row)
+    if (text := cells.slice(first_row)).is_empty():
+        return text
     typed = book.load_sheet(name, header_row=None, skip_rows=first_row, schema_sample_rows=None).to_polars()
     exact = []
     for as_text, column in zip(text, typed, strict=True):
