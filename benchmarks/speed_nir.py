@@ -193,6 +193,9 @@ def prediction(folder: Path) -> Iterator[Timing]:
         yield Timing("nir predict, default model", "command", count, *figures)
         work = partial(nir.predict.run, nir.load_calibration(default), table)
         yield Timing("nir predict, default model", "Python", count, time_call(work, 21 if rows == 1 else 1))
+    one = nir.read_spectra(test.head(1))
+    work = partial(nir.predict.run, nir.load_calibration(default), nir.Scans("one", one.wavelengths, one.values, ["1"]))
+    yield Timing("nir predict, default model, from arrays", "Python", "1 x 700", time_call(work, 21))
 
 
 def simulated(samples: int, scans: int, wavelengths: np.ndarray) -> pl.DataFrame:

@@ -44,6 +44,7 @@ def by_columns(axis=NM, names="abc", first="wavelength", above=()):
         File("commas.csv", by_rows(separator=";").data.replace(b".", b",")),
         by_columns(),
         by_columns(first=""),
+        text([["", "nm", *"abc"], *([row, nm, *A[:, row]] for row, nm in enumerate(NM))]),
         by_columns(1e7 / NM, first="Wavenumber (cm-1)"),
         pd.DataFrame(A, index=list("abc"), columns=NM),
         [by_rows(A[:1], names="a"), by_rows(A[1:, ::-1], 1e7 / NM[::-1], "bc")],
@@ -184,3 +185,10 @@ def test_the_scale_of_real_spectra_is_told_both_ways(reference_data, name):
     spectra = nir.read_spectra(reference_data / "nir" / f"{name}.csv")
     reflected = nir.read_spectra(nir.Scans(name, spectra.wavelengths, 10**-spectra.values, spectra.names.to_list()))
     assert (spectra.scale, reflected.scale) == ("absorbance", "reflectance")
+
+
+def test_spectra_and_references_on_two_sheets_of_one_workbook(tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "lab.xlsx") as book:
+        pd.DataFrame(A, pd.Index(list("abc"), name="Sample"), NM).to_excel(book, sheet_name="NIR")
+        pd.DataFrame({"Sample": list("cab"), "Ash, % db": [3, 1, 2]}).to_excel(book, sheet_name="Lab", index=False)
+    assert References(nir.read_spectra(path), path, wanted=["ash"]).numbers("ash").tolist() == [1, 2, 3]

@@ -87,7 +87,7 @@ def study(
         + Recipe.parse(text)
         for text in as_names(pretreatments) or PAPER_PRETREATMENTS
     }
-    labelled = labelled_spectra(spectra, references, crop, exclude, folds, reading)
+    labelled = labelled_spectra(spectra, references, crop, exclude, folds, reading, as_names(target))
     said, grouped, at_random = labelled.messages, [], []
     for name in target_names(target, labelled):
         data, rows = labelled.calibration_set(name, group)

@@ -110,7 +110,7 @@ def _names(part: Part) -> Sequence[str]:
 def _sample_names(names: pl.Series, pattern: str) -> pl.Series:
     try:
         samples = names.str.extract(pattern) if re.compile(pattern).groups else names.str.replace(pattern, "")
-    except (re.error, pl.exceptions.PolarsError) as error:
+    except (re.error, RecursionError, OverflowError, pl.exceptions.PolarsError) as error:
         raise InputError(
             f"--replicates {pattern} is not a regular expression that can be used. For truck1_a and truck1_b, "
             "give _[a-z]$."

@@ -11,9 +11,10 @@ import polars as pl
 from biocalor.arrays import Array, Indices, Mask
 from biocalor.errors import InputError
 from biocalor.nir.spectra import Spectra, clean_names, fingerprints, linked, listed, name_codes
-from biocalor.nir.spectra_tables import name_column
+from biocalor.nir.spectra_tables import name_column, names_samples
 from biocalor.nir.tuning import CalibrationSet
 from biocalor.tables.cells import parse_numbers
+from biocalor.tables.layout import Vocabulary
 from biocalor.tables.read import TableSource, read_table
 from biocalor.tables.table import Table
 
@@ -29,17 +30,27 @@ def _loosely(name: str) -> str:
     return re.sub(r"^0*(\d+)([.,]0)?$", r"\1", " ".join(name.casefold().split()))
 
 
+def _stem(header: str) -> str:
+    """A header without its unit or basis."""
+    return re.split(r"[(\[,%/]", header)[0].strip().casefold()
+
+
 class References:
     """The columns that describe each spectrum. ``messages`` grows as they are read."""
 
-    def __init__(self, spectra: Spectra, source: TableSource = None, *, sample: str | None = None) -> None:
+    def __init__(
+        self, spectra: Spectra, source: TableSource = None, *, sample: str | None = None, wanted: Sequence[str] = ()
+    ) -> None:
+        """``wanted`` are columns that the job will ask for, which help to find the sheet and header of ``source``."""
         self.spectra = spectra
         self.messages: list[str] = []
         self.usable = ~spectra.notes.failed
         self._tables = [spectra.table]
         self._matches: list[list[int]] = []
         if source is not None:
-            self._tables.insert(0, table := read_table(source))
+            keys = {_stem(part) for name in [sample or "", *wanted] for part in (name, *name.split(",")) if part}
+            table = read_table(source, Vocabulary(lambda header: names_samples(header) or _stem(header) in keys))
+            self._tables.insert(0, table)
             self._join(table, sample)
 
     def _join(self, table: Table, sample: str | None) -> None:
@@ -74,8 +85,7 @@ class References:
         for table in self._tables:
             if (column := table.lookup(name)) is not None:
                 return table, column
-            stem = re.compile(rf"{re.escape(name.strip())}\s*[(\[,%/].*", re.IGNORECASE)
-            if len(found := [column for column in table.columns if stem.fullmatch(column)]) > 1:
+            if len(found := [column for column in table.columns if _stem(column) == name.strip().casefold()]) > 1:
                 raise InputError(f'In {table.name}, "{name}" could mean {" or ".join(found)}. Give the whole header.')
             if found:
                 return table, found[0]

@@ -19,6 +19,7 @@ _POSITION = re.compile(rf"(\D{{0,20}}?)(\d[\d.,]*(?:e[-+]?\d\d?)?)(\D{{0,12}}(?:
 _WAVENUMBERS = re.compile(rf"{_PER_CM}|wave\s*n|wellenzahl", re.IGNORECASE)
 _NANOMETRES = re.compile(r"(?<![a-z])nm(?![a-z])", re.IGNORECASE)
 _AXIS_HEADER = re.compile(rf"{_PER_CM}|wave|wellen|lambda|λ|onde|onda|^\W*(nm|wl|wvl|[µμu]m)\W*$", re.IGNORECASE)
+_UNNAMED = ("column 1", "Unnamed: 0")
 _SAMPLE_HEADERS = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
@@ -26,6 +27,10 @@ _SAMPLE_HEADERS = [
         r"((lab|spectrum)[\W_]*)?(id|name|code|label|nom|nombre)|spectrum|scan|file[\W_]*(name)?",
     )
 ]
+
+
+def names_samples(header: str) -> bool:
+    return any(pattern.fullmatch(header.strip()) for pattern in _SAMPLE_HEADERS)
 
 
 def name_column(table: Table, columns: Sequence[str], wanted: str | None = None) -> str | None:
@@ -38,7 +43,7 @@ def name_column(table: Table, columns: Sequence[str], wanted: str | None = None)
     first = table.columns[0]
     if first not in columns:
         return None
-    unnamed = first in ("column 1", "Unnamed: 0")
+    unnamed = first in _UNNAMED
     return first if unnamed or (table.frame[first].count() and table.numbers(first).unreadable.mean() > 0.5) else None
 
 
@@ -46,8 +51,10 @@ def table_scans(table: Table, sample: str | None = None) -> Scans:
     """The spectra of a table. ``sample`` is the column, or the row, that names them."""
     headers = [table.bare_headers.get(column, column) for column in table.columns]
     across, positions, marking = _positions(headers)
+    if not len(across):
+        table = _axis_first(table)
     first = table.frame.to_series(0)
-    if not any(pattern.fullmatch(headers[0]) for pattern in _SAMPLE_HEADERS) or not len(across):
+    if not names_samples(headers[0]) or not len(across):
         down = _positions(first.cast(pl.String).fill_null("").to_list())
         if len(headers) > 1 and len(down[0]) > max(len(table) / 2, 4) and _runs_down(table, across, *down[:2]):
             return _from_columns(table, *down, sample)
@@ -81,6 +88,15 @@ def table_scans(table: Table, sample: str | None = None) -> Scans:
             *["No column names the samples, so each row counts as one; --sample names it."] * unnamed,
         ],
     )
+
+
+def _axis_first(table: Table) -> Table:
+    """The table with a column headed as the axis moved to the front, and without a script's row numbers."""
+    axes = [column for column in table.columns if _AXIS_HEADER.search(column)]
+    if not axes or axes[0] == table.columns[0]:
+        return table
+    rest = [column for column in table.columns if column not in (axes[0], *_UNNAMED)]
+    return replace(table, frame=table.frame[[axes[0], *rest]])
 
 
 def _positions(cells: Sequence[str]) -> tuple[Indices, Array, str]:

@@ -52,6 +52,10 @@ class Trained:
     plain_wavelengths: Array
 
     @property
+    def is_plain_pls(self) -> bool:
+        return bool(np.array_equal(self.predicted, self.plain_predicted))
+
+    @property
     def verdict(self) -> str:
         name, figures = self.target.name, self.target.validation
         error = f"RMSECV {figures['rmsecv']:.4g}"
@@ -63,9 +67,8 @@ class Trained:
         rpd = self.reference.std() / max(figures["rmsecv"], 1e-300)
         grade = "good" if rpd > 3 else "fit for screening" if rpd >= 2 else "poor, a rough guide at best"
         few = " With fewer than 24 samples, these figures are themselves uncertain." * (figures["samples"] < 24)
-        return (
-            f"{name}: {grade}. {error} on samples never seen, against {figures['pls_rmsecv']:.4g} for plain PLS.{few}"
-        )
+        beside = f", against {figures['pls_rmsecv']:.4g} for plain PLS" * (not self.is_plain_pls)
+        return f"{name}: {grade}. {error} on samples never seen{beside}.{few}"
 
 
 @Workflow
@@ -97,7 +100,7 @@ def train(
     first, chosen = Recipe.parse(before or ""), None if pretreatment is None else Recipe.parse(pretreatment)
     if first.split()[1].steps:
         raise InputError(f"--before takes only steps that learn nothing. Put {first.split()[1]} in --pretreatment.")
-    labelled = labelled_spectra(spectra, references, crop, exclude, folds, reading)
+    labelled = labelled_spectra(spectra, references, crop, exclude, folds, reading, as_names(target))
     sets = {name: labelled.calibration_set(name, group) for name in target_names(target, labelled)}
     read = labelled.spectra
     points = first.fit(read.wavelengths, read.values[labelled.usable][:1])[1].shape[1]
@@ -159,6 +162,7 @@ def labelled_spectra(
     exclude: str | Sequence[str],
     folds: int | None,
     reading: SpectraOptions,
+    wanted: Sequence[str] = (),
 ) -> References:
     """The start of every job that fits to spectra."""
     if folds is not None and folds < 2:
@@ -170,7 +174,7 @@ def labelled_spectra(
     read = read_spectra(spectra, crop=crop, skip=references, **reading)
     if len(read) > MAX_TRAINING_ROWS:
         raise InputError(f"There are {len(read):,} spectra, and this job takes at most {MAX_TRAINING_ROWS:,}.")
-    labelled = References(read, references, sample=reading.get("sample"))
+    labelled = References(read, references, sample=reading.get("sample"), wanted=wanted)
     labelled.report_unusable()
     labelled.exclude(as_names(exclude))
     return labelled

@@ -38,7 +38,8 @@ def validate(
             f"The model has no target {unknown.pop()}. It has {listed([t.name for t in calibration.targets])}."
         )
     read = read_spectra(spectra, like=calibration.intake, skip=references, **reading)
-    labelled = References(read, references, sample=reading.get("sample"))
+    wanted = [columns.get(target.name, target.name) for target in calibration.targets]
+    labelled = References(read, references, sample=reading.get("sample"), wanted=wanted)
     labelled.report_unusable()
     answers, said = predict_spectra(calibration, read), labelled.messages
     rows, compared = [], []

@@ -5,7 +5,7 @@ import polars as pl
 
 from biocalor.nir.statistics import calibration_scores
 from biocalor.nir.training import Trained
-from biocalor.reports.figures import figure, line, parity, points
+from biocalor.reports.figures import COLOURS, figure, line, parity, points
 from biocalor.reports.nir_figures import curve, errors, influence
 from biocalor.reports.page import Section
 from biocalor.workflow import Result
@@ -19,14 +19,16 @@ def train(result: Result) -> list[Section]:
 
 def _target(trained: Trained) -> list[Section]:
     target, reference = trained.target, trained.reference
-    series = {"this model": trained.predicted, "best plain PLS": trained.plain_predicted}
+    series = {"this model": trained.predicted}
+    if not trained.is_plain_pls:
+        series["best plain PLS"] = trained.plain_predicted
     scores = [
         {"model": name} | {HEADINGS[key]: value for key, value in calibration_scores(reference, predicted).items()}
         for name, predicted in series.items()
     ]
     pairs = {name: (reference, predicted) for name, predicted in reversed(series.items())}
     agreement = parity(pairs, "Held-out predictions", names=trained.names)
-    for trace, colour in zip(agreement["data"], ("#b4bcb7", "#1f6f5c"), strict=False):
+    for trace, colour in zip(agreement["data"][-2::-1], (COLOURS[0], "#b4bcb7"), strict=False):
         trace["marker"]["color"] = colour
     widths = " to ".join(f"±{width:.3g}" for width in target.interval.half_widths)
     members = pl.DataFrame([{"member": member.description, "weight": member.weight} for member in target.members])
@@ -61,7 +63,8 @@ def _suspects(trained: Trained) -> Section:
 def _plain_pls(trained: Trained) -> Section:
     tuned, domain = trained.found.plain, trained.target.domain
     count, wavelengths = int(tuned.setting["components"]), trained.plain_wavelengths
-    tuning = [line(np.arange(1, len(tuned.rmsecv) + 1), tuned.rmsecv, mode="lines+markers")]
+    tried = np.arange(1, len(tuned.rmsecv) + 1) if len(tuned.rmsecv) > 1 else [count]
+    tuning = [line(tried, tuned.rmsecv, mode="lines+markers")]
     tuning.append(points([count], [tuned.error], "chosen", marker={"size": 12}))
     return Section(
         f"The best plain PLS for {trained.target.name}",
