@@ -1,0 +1,128 @@
+"""Uploads, examples, and a look at how a file will be read."""
+
+import re
+from contextlib import suppress
+from typing import Any
+
+import polars as pl
+from fastapi import APIRouter, Response, UploadFile
+from pydantic import BaseModel, Field
+
+from biocalor import __version__, nir
+from biocalor.errors import InputError
+from biocalor.fuel.columns import ASSIGNABLE, assign_columns
+from biocalor.fuel.headers import FUEL_HEADERS
+from biocalor.fuel.quantities import ENERGY_UNITS, MASS_UNITS
+from biocalor.fuel.reading import read_fuels
+from biocalor.planning.examples import example_files
+from biocalor.tables.files import File
+from biocalor.tables.read import read_table
+from biocalor.web import requests
+from biocalor.web.api_results import attachment
+from biocalor.web.guard import MAX_UPLOAD_BYTES
+from biocalor.web.problems import Refusal
+from biocalor.web.views import MAX_COLUMNS
+from biocalor.web.workspace import Held
+
+router = APIRouter(tags=["inputs"])
+
+
+class About(BaseModel):
+    version: str = __version__
+    max_upload_bytes: int = MAX_UPLOAD_BYTES
+    quantities: list[str] = list(ASSIGNABLE)
+    energy_units: dict[str, float] = Field(ENERGY_UNITS, description="MJ/kg in one of each.")
+    mass_units: dict[str, float] = Field(MASS_UNITS, description="Percent in one of each.")
+    models_folder: str
+
+
+class Upload(BaseModel):
+    id: str
+    name: str
+
+
+class ColumnReading(BaseModel):
+    header: str
+    first_cells: list[str]
+    name: str | None = Field(None, description="The quantity that it is read as, if any.")
+    basis: str | None = None
+    unit: str | None = None
+
+
+class Choice(BaseModel):
+    text: str
+    options: dict[str, str | bool] = Field(description="The request's fields that pick this reading.")
+
+
+class TableReading(BaseModel):
+    columns: list[ColumnReading]
+    choices: list[Choice] = Field(description="The bases to choose between, where the table fits several.")
+
+
+class SpectraReading(BaseModel):
+    spectra: int
+    samples: int
+    wavelengths: tuple[float, float]
+    numeric_columns: list[str] = Field(description="Beside the spectra or in the references: the possible targets.")
+
+
+def uploaded(file: UploadFile) -> File:
+    """The name serves only in messages and as a sample's name. Nothing is ever written under it."""
+    name = re.split(r"[/\\]", file.filename or "")[-1][-200:]
+    return File(name or "upload", file.file.read())
+
+
+@router.get("/about")
+def about(held: Held) -> About:
+    return About(models_folder=str(held.library.folder))
+
+
+@router.post("/files", status_code=201)
+def upload(file: list[UploadFile], held: Held) -> list[Upload]:
+    """Hold up to 1,000 files in memory. Their ids stand for tables and spectra in other requests."""
+    return [Upload(id=held.files.put(one, len(one.data) + 1000), name=one.name) for one in map(uploaded, file)]
+
+
+@router.get("/examples/{name}", response_class=Response)
+def example(name: str) -> Response:
+    """A file of `biocalor examples`: typical or simulated values, not measurements."""
+    if name not in example_files():
+        raise Refusal(404, f"There is no such example. They are {', '.join(example_files())}.")
+    return attachment(example_files()[name], name)
+
+
+@router.post("/fuel/read")
+def read_fuel_table(body: requests.Fuels, held: Held) -> TableReading:
+    """What each column is read as. It answers even where a job would refuse the table, so that it can be corrected."""
+    options = held.arguments("fuel.read", body)
+    table, choices = read_table(options.pop("table"), FUEL_HEADERS, sheet=body.sheet), []
+    meanings = assign_columns(table, body.columns or {})
+    with suppress(InputError):
+        choices = [Choice(text=str(one), options=one.options()) for one in read_fuels(table, **options).readings]
+    columns = []
+    for column in table.frame.head(20).get_columns()[:MAX_COLUMNS]:
+        meaning = meanings.get(column.name)
+        found: Any = {"name": meaning.name, "basis": meaning.basis, "unit": meaning.unit} if meaning else {}
+        first = [str(cell)[:40] for cell in column.drop_nulls().head(3)]
+        columns.append(ColumnReading(header=column.name, first_cells=first, **found))
+    return TableReading(columns=columns, choices=choices)
+
+
+@router.post("/nir/read")
+def read_spectra(body: requests.Samples, held: Held) -> SpectraReading:
+    """How many spectra the files hold, and what could be calibrated."""
+    given = held.arguments("nir.read", body)
+    spectra = nir.read_spectra(**{name: given[name] for name in requests.Spectra.model_fields if name in given})
+    tables = [spectra.table, *([read_table(given["references"])] if "references" in given else [])]
+    numeric = [
+        name
+        for table in tables
+        for name in table.columns[:MAX_COLUMNS]
+        if name != spectra.name_column and pl.Series(table.numbers(name).values).is_finite().any()
+    ]
+    return SpectraReading(
+        spectra=int((~spectra.notes.failed).sum()),
+        samples=spectra.names.filter(~spectra.notes.failed).n_unique(),
+        wavelengths=(spectra.wavelengths[0], spectra.wavelengths[-1]),
+        numeric_columns=list(dict.fromkeys(numeric)),
+    )

@@ -1,0 +1,77 @@
+"""The application: the API under /api, and the pages that call it."""
+
+import mimetypes
+import threading
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from anyio.to_thread import current_default_thread_limiter
+from fastapi import FastAPI
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
+
+from biocalor import __version__
+from biocalor.errors import InputError
+from biocalor.planning.examples import example_files
+from biocalor.tables.files import File
+from biocalor.web import api_inputs, api_jobs, api_models, api_results
+from biocalor.web.guard import STATIC, Access, Guard
+from biocalor.web.problems import Problem, handle_problems
+from biocalor.web.worker import workflow
+from biocalor.web.workspace import Workspace
+
+THREADS = 8
+"""Requests worked on at once. More would only share the cores, and add to the peak of memory."""
+
+
+def create_app(folder: Path, access: Access | None = None) -> FastAPI:
+    """The app, with the user's models in ``folder``. By default it answers only this computer."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{folder} cannot hold the models: {error.strerror}. Name another with --models.") from error
+    workspace = Workspace(folder)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        current_default_thread_limiter().total_tokens = THREADS
+        (warming := threading.Thread(target=_warm_up)).start()
+        yield
+        workspace.jobs.close()
+        warming.join()
+
+    app = FastAPI(
+        title="biocalor",
+        version=__version__,
+        summary="Heating value, torrefaction and NIR calibration of biomass fuels.",
+        docs_url=None,  # FastAPI's own pages load from a CDN
+        redoc_url=None,
+        lifespan=lifespan,
+    )
+    app.state.workspace = workspace
+    refusals: dict[int | str, Any] = {code: {"model": Problem, "description": "Refused"} for code in (422, "4XX")}
+    for part in (api_jobs, api_inputs, api_results, api_models):
+        app.include_router(part.router, prefix="/api", responses=refusals)
+
+    @app.get("/", include_in_schema=False)
+    def page() -> FileResponse:
+        return FileResponse(STATIC / "index.html")
+
+    for suffix, kind in {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}.items():
+        mimetypes.add_type(kind, suffix)  # the Windows registry often has these wrong, and browsers then refuse them
+    app.mount("/static", StaticFiles(directory=STATIC))
+    app.mount("/plotly", StaticFiles(directory=str(files("plotly") / "package_data")))
+    handle_problems(app)
+    app.add_middleware(Guard, access=access or Access())
+    return app
+
+
+def _warm_up() -> None:
+    """Import the usual jobs and open their models while the browser starts."""
+    feeds = File("feeds.csv", example_files()["feeds.csv"])
+    workflow("fuel.grade")(feeds, origin="wood")
+    workflow("hhv.predict")(feeds)
+    workflow("torrefaction.predict")(feeds)

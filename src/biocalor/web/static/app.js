@@ -1,0 +1,36 @@
+// Shows the page that the address names. Pages stay in the document, so nothing typed is lost between them.
+import { about } from "./api.js";
+import { el } from "./dom.js";
+import { refreshModels } from "./models.js";
+
+const links = [...document.querySelectorAll("nav a")];
+const main = document.querySelector("main");
+const pages = new Map();
+
+async function build(link) {
+  const { lead, page } = await import(`./pages/${link.hash.slice(1)}.js`);
+  const heading = el("div.heading", el("h1", { tabIndex: -1 }, link.textContent), el("p", lead));
+  return main.appendChild(el("div.page", { hidden: true }, heading, page()));
+}
+
+const current = () => links.find((link) => link.hash === location.hash) ?? links[0];
+
+async function show(event) {
+  const link = current();
+  if (!pages.has(link)) pages.set(link, build(link));
+  const page = await pages.get(link);
+  if (link !== current()) return;
+  for (const other of main.children) other.hidden = other !== page;
+  for (const other of links) other.ariaCurrent = other === link ? "page" : null;
+  document.title = `${link.textContent} · biocalor`;
+  if (event) page.querySelector("h1").focus();
+}
+
+addEventListener("hashchange", show);
+// A file dropped beside its box would otherwise replace the app, and all that was typed.
+for (const name of ["dragover", "drop"]) {
+  addEventListener(name, (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
+}
+document.querySelector("footer").append(`biocalor ${about.version} · `, el("a", { href: "/openapi.json" }, "HTTP API"));
+await refreshModels();
+await show();

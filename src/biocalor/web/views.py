@@ -1,0 +1,122 @@
+"""A result as JSON: exact values for programs, and readable cells for the pages."""
+
+import json
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import polars as pl
+from fastapi import Response
+from pydantic import BaseModel, Field
+
+from biocalor.reports.display import readable
+from biocalor.reports.page import PAGE_ROWS, sections, styled
+from biocalor.tables.notes import STATUSES
+from biocalor.web.problems import Refusal
+from biocalor.web.requests import Row
+from biocalor.workflow import Result
+
+MAX_COLUMNS = 200
+
+
+class Heading(BaseModel):
+    name: str
+    header: str
+    numeric: bool
+
+
+class Cells(BaseModel):
+    headings: list[Heading]
+    rows: list[list[str]]
+    total: int
+
+
+class Selection(BaseModel):
+    sort: str | None = None
+    descending: bool = False
+    search: str = Field("", max_length=200)
+    status: Literal["ok", "warning", "error", "flagged"] | None = None
+    all_columns: bool = False
+    offset: int = Field(0, ge=0, le=10**9)
+    limit: int = Field(50, ge=1, le=PAGE_ROWS)
+
+
+class ReportSection(BaseModel):
+    title: str
+    text: str
+    figures: list[dict[str, Any]] = Field(description="For plotly.js.")
+    table: Cells | None
+
+
+class Answer(BaseModel):
+    id: str | None = Field(description="For /api/results/{id}; null with keep=false.")
+    about: dict[str, str | list[str]] = Field(description="Version, job, model, checksum, and how the input was read.")
+    row_count: int
+    statuses: dict[str, int] = Field(description="How many rows are ok, warning and error.")
+    tables: list[str] = Field(description="The titles of further tables.")
+    rows: list[Row] = Field(description="The columns of the command line's output.")
+    sections: list[ReportSection] | None = Field(None, description="With sections=true, the report.")
+
+
+def answer(result: Result, key: str | None, limit: int | None, *, with_sections: bool = False) -> Response:
+    frame = result.frame
+    statuses = {name: int((frame["status"] == name).sum()) for name in STATUSES} if "status" in frame.schema else {}
+    head = {"id": key, "about": result.about, "row_count": len(frame), "statuses": statuses, "tables": [*result.tables]}
+    rows = (frame if limit is None else frame.head(limit)).write_json()
+    further = f', "sections": {report(result)}' if with_sections else ""
+    return Response(f'{json.dumps(head)[:-1]}, "rows": {rows}{further}}}', media_type="application/json")
+
+
+def cells(frame: pl.DataFrame, names: Sequence[str] = (), offset: int = 0, limit: int = PAGE_ROWS) -> Cells:
+    names = list(dict.fromkeys(names or frame.columns))[:MAX_COLUMNS]
+    columns = readable(frame.slice(offset, limit), names)
+    headings = []
+    for header, (_, numeric) in columns.items():
+        name = header if header in names else f"predicted_{header.rpartition(' (')[0]}"
+        headings.append(Heading(name=name, header=header, numeric=numeric))
+    rows = [list(row) for row in zip(*(text for text, _ in columns.values()), strict=True)]
+    return Cells(headings=headings, rows=rows, total=len(frame))
+
+
+def selected(result: Result, wanted: Selection) -> Cells:
+    """A page of the rows, filtered and sorted."""
+    frame = result.frame
+    names = [] if wanted.all_columns or not result.shown else [*result.shown, *["notes"] * ("notes" in frame.schema)]
+    if wanted.status and "status" in frame.schema:
+        frame = frame.filter(
+            frame["status"] != "ok" if wanted.status == "flagged" else frame["status"] == wanted.status
+        )
+    if text := wanted.search.strip().lower():
+        found = pl.repeat(False, len(frame), eager=True)
+        for name in (names or frame.columns)[:MAX_COLUMNS]:
+            if frame[name].dtype == pl.String:
+                found |= frame[name].str.to_lowercase().str.contains(text, literal=True).fill_null(False)
+        frame = frame.filter(found)
+    if wanted.sort is not None:
+        if wanted.sort not in frame.schema:
+            raise Refusal(422, "The result has no such column to sort by.", "sort")
+        frame = frame[_order(frame[wanted.sort], wanted.descending)]
+    return cells(frame, names, wanted.offset, wanted.limit)
+
+
+def _order(column: pl.Series, descending: bool) -> pl.Series:
+    """Input cells are text, so 9 must be put before 10, and <0.02 among the numbers."""
+    keys = {"value": column.rank("dense") if column.dtype == pl.Boolean else column}
+    if column.name == "status":
+        keys = {"value": column.replace_strict(STATUSES, range(len(STATUSES)), default=None)}
+    elif column.dtype == pl.String:
+        number = column.str.strip_chars("< %").str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+        keys = {"number": number, "text": column.str.to_lowercase()}
+    ordered = (
+        pl.DataFrame(keys).with_row_index().sort(*keys, descending=descending, nulls_last=True, maintain_order=True)
+    )
+    return ordered["index"]
+
+
+def report(result: Result) -> str:
+    """A list of ReportSection, as JSON."""
+    parts = [
+        {"title": part.title, "text": part.text, "figures": [styled(figure) for figure in part.figures]}
+        | {"table": None if part.table is None else cells(part.table).model_dump()}
+        for part in sections(result)
+    ]
+    return json.dumps(parts, separators=(",", ":"), default=str)
