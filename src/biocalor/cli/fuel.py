@@ -104,7 +104,7 @@ def blend(
     share: list[str] | None = None,
     tonnes: float | None = None,
     per: Literal["tonne", "gj"] = "tonne",
-    chance: float = 0.9,
+    chance: float = 90,
     model: Model = None,
     moisture: Moisture = None,
     own: Limits = NO_LIMITS,
@@ -122,7 +122,7 @@ def blend(
     per
         Whether the mix is cheapest per tonne or per GJ of net value.
     chance
-        How sure a limit on a predicted quantity must be; 0.5 keeps no margin.
+        How sure a limit on a predicted quantity must be, in percent; 50 keeps no margin.
     """
     settings: dict[str, Any] = {
         "shares": number_pairs(share, "--share"),

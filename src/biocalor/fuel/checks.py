@@ -40,7 +40,7 @@ def check_dry(columns: list[Column], reading: Reading, dry: Values, notes: Notes
         notes.error(dry["oxygen"] < -0.05, "Oxygen is less than the ash that it is said to hold.")
     for name in (*COMPOSITION, *ENERGIES):
         unit = " MJ/kg" if name in ENERGIES else "%"
-        least = {"hhv": 0.01, "lhv": -1.0}.get(name, -0.05)
+        least = {"hhv": 0.01, "lhv": -1.0, "carbon": 0.01}.get(name, -0.05)
         impossible = (dry[name] < least) | (dry[name] > _MOST.get(name, 100.5))
         notes.error(impossible, f"Dry {spoken(name)} comes to {{}}{unit}, which no fuel has.", dry[name])
     notes.error(dry["ash"] >= 100, "The sample is all ash.")

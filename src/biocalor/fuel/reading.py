@@ -137,6 +137,7 @@ def _convert(
     stated = Stated(options.get("basis") or titled, options.get("ultimate_basis"), *flags)
     verdict = decide(columns, stated, ~notes.failed)
     reading = verdict.reading
+    columns, unused = _without_doubtful_net(columns, reading)
     moisture = moistures(columns, reading, len(table))
     dry = to_dry(columns, reading, moisture)
     declared = all(column.basis for column in columns if column.name in (*COMPOSITION, *ENERGIES))
@@ -153,6 +154,7 @@ def _convert(
         messages.append(
             f"The sums also fit a table that is {verdict.unusual}; if so, pass {verdict.unusual.as_flags()}."
         )
+    messages += unused
     checks.check_dry(columns, reading, dry, notes)
     checks.check_closure(columns, reading, dry, notes)
     if np.isnan(dry["ash"]).any():
@@ -174,6 +176,14 @@ def _convert(
     total = np.where(notes.failed, np.nan, moisture["ar"])
     choices = [reading, *verdict.rivals] if verdict.rivals else []
     return Fuels(table, dry, total, moisture["ad"], notes, messages, meanings, below, derived, choices)
+
+
+def _without_doubtful_net(columns: list[Column], reading: Reading) -> tuple[list[Column], list[str]]:
+    """Trade quotes net values as received even beside dry analyses, so one without a basis may be either."""
+    moist = any(column.name in MOISTURES and (column.values > 0).any() for column in columns)
+    doubtful = [c.header for c in columns if c.name == "lhv" and not c.basis and moist and reading.basis != "ar"]
+    advice = '"{0}" may be dry or as received, so it is not used. Pass --column "lhv ar={0}" or --column "lhv dry={0}".'
+    return [column for column in columns if column.header not in doubtful], list(map(advice.format, doubtful))
 
 
 def _with_wet_basis_moisture(columns: list[Column], per_dry_mass: bool) -> list[Column]:
@@ -217,7 +227,7 @@ def _describe(table: Table, meanings: dict[str, Header], columns: list[Column]) 
         if meaning and (header in units or meaning.name not in (*MEASURED, "heating_value")):
             unit = units.get(header, meaning.unit)
             details = [unit] if unit and unit not in ("%", "MJ/kg") else []
-            details += [BASES[meaning.basis]] if meaning.basis else []
+            details += [BASES[meaning.basis]] if meaning.basis and meaning.name not in MOISTURES else []
             name = meaning.name + (f" ({', '.join(details)})" if details else "")
             parts.append(name if name == header.lower() else f'"{header}" as {name}')
     others = [header for header in table.columns if header not in meanings and not header.startswith("predicted_")]

@@ -21,13 +21,13 @@ UNITS = {"ash": 5.0, "fixed_carbon": 6.0, "carbon": 4.0, "hydrogen": 1.0, "nitro
 """The analyses that a correction may use, and a step in each that is about equally telling."""
 
 # For each part, its prior standard deviations in MJ/kg per step, and their chances.
-_OFFSETS = {0.05: 0.12, 0.5: 0.13, 2.0: 0.75}
+_OFFSETS = {0.05: 0.15, 0.5: 0.2, 2.0: 0.65}
 _SLOPES = {0.02: 0.6, 0.25: 0.4}
 _INPUT_SLOPES = {0.02: 0.5, 0.15: 0.5}
 _EXTRA_SLOPES = {0.01: 0.5, 0.8: 0.5}
 _NOISES = {0.05: 0.03, 0.1: 0.07, 0.2: 0.15, 0.35: 0.25, 0.55: 0.25, 0.85: 0.15, 1.3: 0.07, 2.0: 0.03}
 # Noisy elemental analyses make the model's value scatter: this share of it then gives way to dilution by ash alone.
-_DISTRUST = {0.0: 0.6, 0.4: 0.2, 0.8: 0.2}
+_DISTRUST = {0.0: 0.55, 0.45: 0.15, 0.9: 0.3}
 _TAIL = 6.0  # degrees of freedom
 
 

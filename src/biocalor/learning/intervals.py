@@ -5,8 +5,21 @@ import math
 import numpy as np
 
 from biocalor.arrays import Array
+from biocalor.errors import InputError
 
 LEVEL = 0.9
+
+
+def chance_as_fraction(chance: float) -> float:
+    """A user's wanted chance, given in percent or as a fraction.
+
+    >>> chance_as_fraction(90), chance_as_fraction(0.9)
+    (0.9, 0.9)
+    """
+    fraction = chance / 100 if chance >= 1 else chance
+    if not 0.05 <= fraction <= 0.995:
+        raise InputError(f"--chance is {chance:g}. Give a percentage from 5 to 99.5, such as 90.")
+    return fraction
 
 
 def half_width(errors: Array, level: float = LEVEL) -> float:

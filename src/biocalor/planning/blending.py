@@ -14,6 +14,7 @@ from biocalor.fuel.columns import read_numbers
 from biocalor.fuel.quantities import COMPOSITION
 from biocalor.fuel.reading import FuelOptions, Fuels
 from biocalor.hhv.models import ModelChoice
+from biocalor.learning.intervals import chance_as_fraction
 from biocalor.planning.limits import VERDICTS, Limit, Numbers, own_limits
 from biocalor.planning.mixing import Order, cautious, cheapest, mixed
 from biocalor.planning.properties import Properties, around, read_properties
@@ -37,7 +38,7 @@ def blend(
     maximum: Numbers = None,
     tonnes: float | None = None,
     per: Literal["tonne", "gj"] = "tonne",
-    chance: float = 0.9,
+    chance: float = 90,
     model: ModelChoice = None,
     moisture: float | None = None,
     **options: Unpack[FuelOptions],
@@ -46,10 +47,11 @@ def blend(
 
     The mix is given by ``shares`` (by feed name) or a ``share`` column. Otherwise it is the cheapest ``per`` tonne or
     net GJ by the ``price`` column, within ``minimum``, ``maximum`` and, for so many ``tonnes``, the ``stock`` column.
-    A limit on a predicted quantity is met with ``chance``.
+    A limit on a predicted quantity is met with ``chance``, in percent.
     """
-    if not 0.5 <= chance < 1 or (tonnes is not None and not 0 < tonnes < np.inf) or per not in ("tonne", "gj"):
-        raise InputError("The chance must be from 0.5 to below 1, the tonnes above 0, and the cost per tonne or gj.")
+    chance = chance_as_fraction(chance)
+    if (tonnes is not None and not 0 < tonnes < np.inf) or per not in ("tonne", "gj"):
+        raise InputError("The tonnes must be above 0, and the cost per tonne or gj.")
     limits, overrides = own_limits(minimum, maximum), dict(options.get("columns") or {})
     named = {name: overrides.pop(name) for name in _TRADE if name in overrides}
     properties = read_properties(table, model, moisture, **{**options, "columns": overrides})  # type: ignore[arg-type]

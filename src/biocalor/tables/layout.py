@@ -124,9 +124,9 @@ def _header_row(head: list[list[str]], vocabulary: Vocabulary) -> tuple[int, int
     filled = [sum(map(bool, row)) for row in head]
     rows = range(len(head) if len(head[0]) < 200 else min(len(head), 30))
     known = [sum(bool(vocabulary.names(cell)) for cell in _header(head, i) if cell) if filled[i] else 0 for i in rows]
-    if max(known) > 1 or (max(known) == 1 and filled[known.index(1)] > 0.6 * max(filled)):
-        return known.index(max(known)), max(known)
-    return next(i for i, count in enumerate(filled) if count > 0.6 * max(filled)), max(known)
+    named, full = known.index(max(known)), next(i for i, count in enumerate(filled) if count > 0.6 * max(filled))
+    sure = max(known) > 1 or (max(known) == 1 and (filled[named] > 0.6 * max(filled) or max(filled) == 2))
+    return named if sure else full, max(known)
 
 
 def _row_above(head: list[list[str]], index: int) -> list[str]:

@@ -10,6 +10,7 @@ import polars as pl
 from biocalor.arrays import Array
 from biocalor.errors import InputError
 from biocalor.fuel.reading import FuelOptions
+from biocalor.learning.intervals import chance_as_fraction
 from biocalor.learning.model_file import ModelSource
 from biocalor.progress import track
 from biocalor.tables.read import TableSource
@@ -77,7 +78,7 @@ def design(
     """
     least = {"hhv_dry": min_hhv, "lhv_dry": min_lhv, "fuel_ratio": min_fuel_ratio, "mass_yield": min_yield}
     most = {"o_c": max_o_c, "h_c": max_h_c, "fuel_ratio": max_fuel_ratio, "ash": max_ash}
-    limits, wanted = _limits(least, most), _fraction(chance)
+    limits, wanted = _limits(least, most), chance_as_fraction(chance)
     check_given({} if time is None else {"time": time})
     feeds = read_feeds(table, reading)
     if len(feeds.fuels) > MAX_FEEDS:
@@ -148,13 +149,6 @@ def _limits(least: dict[str, float | None], most: dict[str, float | None]) -> li
     if (least["fuel_ratio"] or 0) > (most["fuel_ratio"] or math.inf):
         raise InputError("--min-fuel-ratio is above --max-fuel-ratio, so nothing could meet both.")
     return limits
-
-
-def _fraction(chance: float) -> float:
-    fraction = chance / 100 if chance >= 1 else chance
-    if not 0.05 <= fraction <= 0.995:
-        raise InputError(f"--chance is {chance:g}. Give a percentage from 5 to 99.5, such as 90.")
-    return fraction
 
 
 def _search_all(
