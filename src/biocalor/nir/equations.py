@@ -25,6 +25,7 @@ def equation(model: CalibrationSource) -> Result:
         f"{name} = intercept + the sum of coefficient × x over the wavelengths (nm), where x is {spectrum}."
         for name, spectrum in frame.select("target", "applies_to").unique(maintain_order=True).iter_rows()
     ]
+    messages.append("A printed table is rounded too far to compute with; a saved one has every digit.")
     return Result("nir equation", frame, messages, calibration.file.provenance)
 
 

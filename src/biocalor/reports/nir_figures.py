@@ -8,6 +8,7 @@ from biocalor.reports.figures import COLOURS, GUIDE, Figure, Trace, figure, labe
 
 MAX_SPECTRA = 120
 MAX_SPECTRUM_POINTS = 600
+_NAMED_ROWS = 40
 WAVELENGTH = "Wavelength (nm)"
 
 
@@ -41,6 +42,20 @@ def influence(t2: Array, q: Array, names: pl.Series, title: str = "Distance from
     ]
     axis = {"type": "log", "dtick": 1, "exponentformat": "none", "autorangeoptions": {"include": [0.08, 2]}}
     return figure(traces, title, "Hotelling's T² / limit", "Q / limit", xaxis=axis, yaxis=axis, shapes=limits)
+
+
+def interval_figure(frame: pl.DataFrame, key: str, names: pl.Series, title: str, y: str) -> Figure:
+    """Each row's ``predicted_KEY`` with its interval, coloured by status."""
+    value, low, high = (frame[f"predicted_{key}{end}"].to_numpy() for end in ("", "_low", "_high"))
+    traces = []
+    for status, colour in zip(("ok", "warning"), COLOURS, strict=False):
+        if len(rows := thinned(np.flatnonzero((frame["status"] == status).to_numpy()), 1000)):
+            bars = {"array": (high - value)[rows], "arrayminus": (value - low)[rows], "thickness": 1, "width": 0}
+            text = labels(names.gather(rows))
+            traces.append(points(rows + 1, value[rows], status, text=text, error_y=bars, marker={"color": colour}))
+    named = len(names) <= _NAMED_ROWS
+    ticks = {"tickvals": list(range(1, len(names) + 1)), "ticktext": labels(names.str.head(24))} if named else {}
+    return figure(traces, title, "" if named else "Row", y, xaxis=ticks)
 
 
 def errors(reference: Array, predicted: Array, names: pl.Series, suspect: Mask) -> Figure:

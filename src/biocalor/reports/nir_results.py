@@ -1,17 +1,14 @@
 """The reports of ``nir predict``, ``validate``, ``study`` and ``equation``."""
 
-import numpy as np
 import polars as pl
 
 from biocalor.nir.comparison import RANDOM_SPLIT, Compared
 from biocalor.nir.prediction import Predicted
 from biocalor.nir.spectra import clean_names
-from biocalor.reports.figures import COLOURS, Figure, figure, labels, line, parity, points, thinned
+from biocalor.reports.figures import COLOURS, figure, labels, line, parity
 from biocalor.reports.nir_figures import WAVELENGTH, curve, errors, influence, spectra_trace
 from biocalor.reports.page import Section
 from biocalor.workflow import Result
-
-_NAMED_ROWS = 40
 
 
 def predict(result: Result) -> list[Section]:
@@ -23,9 +20,7 @@ def predict(result: Result) -> list[Section]:
         text = (
             "Bars are 90% intervals. They hold for spectra inside the dashed limits, which are like the training set."
         )
-        sections.append(
-            Section(target.name, text, [_values(result.frame, target.name, names), influence(t2, q, names)])
-        )
+        sections.append(Section(target.name, text, [values, influence(t2, q, names)]))
     traces = [
         spectra_trace(spectra.wavelengths, spectra.values[rows], word, colour)
         for level, (word, colour) in enumerate(zip(("ok", "warning"), COLOURS, strict=False))
@@ -33,19 +28,6 @@ def predict(result: Result) -> list[Section]:
     ]
     traces.append(line(intake.wavelengths, intake.mean, "training mean", line={"color": "#1f2a26", "dash": "dash"}))
     return [*sections, Section("Spectra", figures=[figure(traces, "Spectra", WAVELENGTH, "Absorbance", height=420)])]
-
-
-def _values(frame: pl.DataFrame, target: str, names: pl.Series) -> Figure:
-    value, low, high = (frame[f"predicted_{target}{end}"].to_numpy() for end in ("", "_low", "_high"))
-    traces = []
-    for status, colour in zip(("ok", "warning"), COLOURS, strict=False):
-        if len(rows := thinned(np.flatnonzero((frame["status"] == status).to_numpy()), 1000)):
-            bars = {"array": (high - value)[rows], "arrayminus": (value - low)[rows], "thickness": 1, "width": 0}
-            text = labels(names.gather(rows))
-            traces.append(points(rows + 1, value[rows], status, text=text, error_y=bars, marker={"color": colour}))
-    named = len(names) <= _NAMED_ROWS
-    ticks = {"tickvals": list(range(1, len(names) + 1)), "ticktext": labels(names.str.head(24))} if named else {}
-    return figure(traces, f"Predicted {target}", "" if named else "Row", target, xaxis=ticks)
 
 
 def validate(result: Result) -> list[Section]:
@@ -58,7 +40,7 @@ def validate(result: Result) -> list[Section]:
             Section(
                 f"Validation of {scores['target']}",
                 f"RMSEP is {scores['rmsep']:.4g} on {scores['samples']} samples, and {scores['coverage']:.0%} of the "
-                f"references lie within the 90% interval. {' '.join(findings)}",
+                f"references lie within the 90% interval. The table has the largest errors. {' '.join(findings)}",
                 [
                     parity({"new samples": (reference, predicted)}, "Predicted against measured", names=rows["sample"]),
                     errors(reference, predicted, rows["sample"], suspect),
@@ -107,7 +89,7 @@ def _comparison(compared: Compared) -> list[Section]:
 
 def equation(result: Result) -> list[Section]:
     sections = []
-    for terms, text in zip(result.frame.partition_by("target"), result.messages, strict=True):
+    for terms, text in zip(result.frame.partition_by("target"), result.messages, strict=False):
         wavelengths, coefficients = terms["term"][1:].cast(pl.Float64).to_numpy(), terms["coefficient"][1:].to_numpy()
         plot = curve(wavelengths, coefficients, "Coefficients", "Coefficient")
         sections.append(Section(f"Equation of {terms['target'][0]}", text, [plot]))
