@@ -6,7 +6,7 @@ from biocalor.nir.comparison import RANDOM_SPLIT, Compared
 from biocalor.nir.prediction import Predicted
 from biocalor.nir.spectra import clean_names
 from biocalor.reports.figures import COLOURS, figure, labels, line, parity
-from biocalor.reports.nir_figures import WAVELENGTH, curve, errors, influence, spectra_trace
+from biocalor.reports.nir_figures import WAVELENGTH, curve, errors, influence, interval_figure, spectra_trace
 from biocalor.reports.page import Section
 from biocalor.workflow import Result
 
@@ -20,6 +20,7 @@ def predict(result: Result) -> list[Section]:
         text = (
             "Bars are 90% intervals. They hold for spectra inside the dashed limits, which are like the training set."
         )
+        values = interval_figure(result.frame, target.name, names, f"Predicted {target.name}", target.name)
         sections.append(Section(target.name, text, [values, influence(t2, q, names)]))
     traces = [
         spectra_trace(spectra.wavelengths, spectra.values[rows], word, colour)
