@@ -83,8 +83,8 @@ def opus(kind=4, values=ABSORBANCE):
 def jcamp(table=None, title="oak", form="XYDATA=(X++(Y..Y))", y="ABSORBANCE", factor=1, points=None, extra=""):
     table = table or "\n".join(f"{NM[n]:g} " + " ".join(map(str, ABSORBANCE[n : n + 6])) for n in range(0, len(NM), 6))
     return (
-        f"##TITLE={title}\n##JCAMP-DX=4.24 $$ a comment\n##XUNITS=NANOMETERS\n##Y UNITS={y}\n##YFACTOR={factor}\n{extra}"
-        f"##FIRSTX={NM[0]}\n##LASTX={NM[-1]}\n##NPOINTS={points or len(NM)}\n##{form}\n{table}\n##END=\n"
+        f"##TITLE={title}\n##JCAMP-DX=4.24 $$ a comment\n##XUNITS=NANOMETERS\n##Y UNITS={y}\n##YFACTOR={factor}\n"
+        f"{extra}##FIRSTX={NM[0]}\n##LASTX={NM[-1]}\n##NPOINTS={points or len(NM)}\n##{form}\n{table}\n##END=\n"
     ).encode()
 
 
@@ -106,7 +106,8 @@ def compressed(integers, per_line=7):
 
 
 def sed(last="Reflect. %", values=100 * REFLECTANCE, measurement="REFLECTANCE"):
-    rows = "".join(f" {x:.1f}\t{w:.6E}\t{w * r:.6E}\t{v:.6f}\r\n" for x, w, r, v in zip(NM, WHITE, REFLECTANCE, values))  # noqa: B905
+    cells = np.column_stack([NM, WHITE, WHITE * REFLECTANCE, values])
+    rows = "".join(" {:.1f}\t{:.6E}\t{:.6E}\t{:.6f}\r\n".format(*row) for row in cells)
     header = f"Comment: \r\nVersion: 2.3\r\nMeasurement: {measurement}\r\nChannels: {len(NM)}\r\nData:\r\n"
     return f"{header}Wvl\tRad. (Ref.)\tRad. (Target)\t{last}\r\n{rows}".encode()
 
@@ -181,6 +182,7 @@ REFUSED = {
     "many_repeats.dx": (jcamp("1 A0%s99999999"), "more values"),
     "loop.0": (opus().replace(b"NPT\0\0\0\2\0", b"NPT\0\0\0\xfc\xff"), "negative size"),
     "broken_line.dpt": (text().replace("\n1500.0,", "\n1500.0\n").encode(), "line 21"),
+    "cut.dpt": (text(y=[f"{value:.5f}" for value in ABSORBANCE]).encode()[:-3], "last number"),
     "huge.spc": (spc()[:4] + b"\xff\xff\xff\x7f" + spc()[8:], "header calls for"),
 }
 

@@ -110,6 +110,13 @@ def test_a_bad_file_gets_one_error_row_and_another_chance_when_it_changes(plant,
     assert all(name in note for name, note in plant.rows()[1:3].select("file", "notes").rows())
 
 
+def test_files_refused_under_a_wrong_option_are_answered_once_it_is_put_right(plant):
+    plant.deliver(10 ** -scans(2, 1)[1])
+    assert plant.run().frame["status"].to_list() == ["error", "error"]
+    assert plant.run().frame.is_empty()
+    assert plant.run(scale="reflectance").frame["predicted_ash"].count() == 2
+
+
 def test_a_growing_table_and_a_reused_name_give_only_their_new_spectra(plant):
     references, values = scans(6, 1)
     for count in (2, 4):
@@ -162,10 +169,20 @@ def test_the_trend_follows_the_ewma_formula_and_one_outlier_is_no_drift():
     chart = Chart("ash")
     for value in [9.0, 11.0] * 10 + [12.0, 12.0]:
         chart.add(value, 0.1, 0.3)
-    assert (chart.centre, chart.trend) == pytest.approx((10, 0.2 * 12 + 0.8 * (0.2 * 12 + 0.8 * 10)))
-    assert chart.limit == pytest.approx(3.5 * np.sqrt(20 / 19) * np.sqrt(0.2 / 1.8 + 1 / 20))
+    assert (chart.values.centre, chart.values.level) == pytest.approx((10, 0.2 * 12 + 0.8 * (0.2 * 12 + 0.8 * 10)))
+    assert chart.values.limit == pytest.approx(3.5 * np.sqrt(20 / 19) * np.sqrt(0.2 / 1.8 + 1 / 20))
     chart.add(1000, 0.1, 1000)
     assert chart.warnings == []
+
+
+@pytest.mark.parametrize(("before", "after"), [([0.2] * 20, 0.7), ([], 5.0)])
+def test_growing_distances_warn_before_the_models_limit_and_without_a_baseline(before, after):
+    chart, warned = Chart("ash"), []
+    for distance in before + [after] * 5:
+        chart.add(10, 0.1, distance)
+        warned.append(bool(chart.warnings))
+    assert warned[-1]
+    assert not any(warned[: len(before) + 2])
 
 
 def test_drift_of_the_fuel_is_seen_across_a_restart(plant):
@@ -186,7 +203,7 @@ def test_drift_of_the_instrument_is_seen_and_charted(model, plant, tmp_path, cap
     options = ["-o", str(plant.table), "--once", "--settle", "0", "--report", str(tmp_path / "chart.html")]
     assert main(["nir", "watch", str(path), str(plant.folder), *options]) == 0
     assert plant.rows()["drift"].to_list()[::39] == [False, True]
-    assert "unlike the training set" in capsys.readouterr().err
+    assert "moving away from the training set" in capsys.readouterr().err
     assert "Control chart of ash" in (tmp_path / "chart.html").read_text("utf-8")
 
 

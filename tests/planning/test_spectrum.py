@@ -134,6 +134,12 @@ def test_a_bad_spectrum_is_an_error_row_with_nothing_predicted(giving):
     assert set(found.select("^predicted_.*$", "class_if_wood").row(1)) == {None}
 
 
+def test_a_target_with_the_name_of_an_added_column_appears_once_in_our_unit(giving):
+    row = first(giving({"hhv_dry": (20_000, 300), "hydrogen": (6.1, 0)}, None), basis="dry")
+    assert (row["predicted_hhv_dry"], row["predicted_hhv_dry_high"]) == (20, 20.3)
+    assert not any(name.startswith("input_") for name in row)
+
+
 def test_pandas_comes_back_as_pandas(giving):
     pandas = pytest.importorskip("pandas")
     found = nir.predict_fuel(giving(WOOD), pandas.DataFrame(NEW.head(2).to_dict(as_series=False), index=["a", "b"]))

@@ -71,11 +71,16 @@ def after_standardisation(target: Target, first: Prediction, held_out: Predictio
     interval = Interval(target.interval.levels, np.hypot(target.interval.half_widths, half_width(gaps)))
     domain = replace(
         target.domain,
-        t2_limit=target.domain.t2_limit + max(float((held_out.t2 - first.t2).mean()), 0) * 2,
-        q_limit=target.domain.q_limit + max(upper_limit(held_out.q) - float(np.median(first.q)), 0),
+        t2_limit=target.domain.t2_limit + _growth(first.t2, held_out.t2),
+        q_limit=target.domain.q_limit + _growth(first.q, held_out.q),
     )
     error = float(np.hypot(target.validation["rmsecv"], root_mean_square(gaps)))
     return _revalidated(replace(target, interval=interval, domain=domain), error, samples)
+
+
+def _growth(before: Array, after: Array) -> float:
+    """How much further out the second instrument puts a sample, for all but the worst twentieth."""
+    return max(float(np.percentile(after - before, 95)), 0)
 
 
 def after_correction(

@@ -10,47 +10,66 @@ BASELINE = 20
 WEIGHT = 0.2
 _LIMIT = 3.5 * math.sqrt(WEIGHT / (2 - WEIGHT) + 1 / BASELINE)
 """In standard deviations. The second term is the doubt about the centre, and 3.5 allows for that about the scatter."""
-_MOST_DEVIATIONS, _MOST_DISTANCE, _USUAL_DISTANCE = 3.0, 2.0, 0.4
-"""One odd sample counts for no more than this, so that it takes about three in a row to raise a warning."""
+_MOST_DEVIATIONS, _MOST_DISTANCE = 3.0, 2.0
+"""One odd sample counts for no more than this, so that it takes several in a row to raise a warning."""
+_USUAL_DISTANCE, _LEAST_DISTANCE, _LEAST_LOG_SCATTER = 0.5, 0.01, 0.4
 _NORMAL_90 = 1.645
 
 
 @dataclass
-class Chart:
-    """One target's state. ``centre``, ``scatter`` and ``trend`` are NaN until the baseline is whole."""
+class Trend:
+    """An EWMA, and the centre and scatter of its first values; those two are NaN until there are enough."""
 
-    name: str
+    level: float = math.nan
     centre: float = math.nan
     scatter: float = math.nan
-    trend: float = math.nan
-    distance: float = _USUAL_DISTANCE
-    """The trend of the larger of T² and Q, as ratios to their limits."""
     _baseline: list[float] = field(default_factory=list)
 
     @property
     def limit(self) -> float:
-        """How far the trend may stray from the centre."""
+        """How far the level may stray from the centre."""
         return _LIMIT * self.scatter
 
-    def add(self, value: float, half_width: float, distance: float) -> None:
-        self.distance += WEIGHT * (min(distance, _MOST_DISTANCE) - self.distance)
-        if len(self._baseline) >= BASELINE:
+    def add(self, value: float, least_scatter: float, *, ordinary: bool) -> None:
+        if len(self._baseline) == BASELINE:
             reach = _MOST_DEVIATIONS * self.scatter
-            self.trend += WEIGHT * (min(max(value, self.centre - reach), self.centre + reach) - self.trend)
-        elif distance <= _MOST_DISTANCE:  # an empty belt or a stone must not set the limits
+            value = min(max(value, self.centre - reach), self.centre + reach)
+        self.level += WEIGHT * (value - self.level)
+        if ordinary and len(self._baseline) < BASELINE:
             self._baseline.append(value)
             if len(self._baseline) == BASELINE:
-                self.trend = self.centre = statistics.fmean(self._baseline)
-                self.scatter = max(statistics.stdev(self._baseline), half_width / _NORMAL_90)
+                self.level = self.centre = statistics.fmean(self._baseline)
+                self.scatter = max(statistics.stdev(self._baseline), least_scatter)
+
+
+@dataclass
+class Chart:
+    """One target's trends: of its values, and of the logarithm of the larger of T² and Q as ratios to their limits."""
+
+    name: str
+    values: Trend = field(default_factory=Trend)
+    distances: Trend = field(default_factory=lambda: Trend(math.log(_USUAL_DISTANCE)))
+
+    @property
+    def distance_limit(self) -> float:
+        """The model's own limit, or the baseline's where that is lower, which gives an earlier warning."""
+        limit = self.distances.centre + self.distances.limit
+        return limit if limit < 0 else 0.0
+
+    def add(self, value: float, half_width: float, distance: float) -> None:
+        ordinary = distance <= _MOST_DISTANCE  # an empty belt or a stone must not set the limits
+        self.values.add(value, half_width / _NORMAL_90, ordinary=ordinary)
+        logarithm = math.log(min(max(distance, _LEAST_DISTANCE), _MOST_DISTANCE))
+        self.distances.add(logarithm, _LEAST_LOG_SCATTER, ordinary=ordinary)
 
     @property
     def warnings(self) -> list[str]:
-        said = []
-        if abs(self.trend - self.centre) > self.limit:
-            way = "above" if self.trend > self.centre else "below"
-            said.append(f"Drift: {self.name} is running {way} the {self.centre:.4g} of the first {BASELINE} samples.")
-        if self.distance > 1:
-            said.append(f"Drift: recent spectra are unlike the training set for {self.name}. Check the instrument.")
+        said, (level, centre) = [], (self.values.level, self.values.centre)
+        if abs(level - centre) > self.values.limit:
+            way = "above" if level > centre else "below"
+            said.append(f"Drift: {self.name} is running {way} the {centre:.4g} of the first {BASELINE} samples.")
+        if self.distances.level > self.distance_limit:
+            said.append(f"Drift: spectra are moving away from the training set for {self.name}. Check the instrument.")
         return said
 
 

@@ -1,6 +1,6 @@
 """The results table of ``nir watch``, which is also its only record of what has been done.
 
-A row's ``id`` stands for its spectrum, and the last row of a file also carries a mark for the file's content. A row
+A row's ``id`` stands for its spectrum, and the last row of a sound file also carries a mark for its content. A row
 and the record of it are thus one write, and a kill at any moment can neither repeat nor skip one.
 """
 

@@ -188,7 +188,7 @@ class Watcher:
             except OSError:
                 continue
             if (mark := digest(name, data)) in self.table.done:
-                self._sightings[path].close(opened=not fault)
+                self._sightings[path].answered = True
                 continue
             batch.append(Arrival(path, File(shown, data), mark, fault))
             if len(batch) >= _BATCH_FILES or (size := size + len(data)) > _BATCH_BYTES:
@@ -208,7 +208,7 @@ class Watcher:
             if in_doubt and time.monotonic() - sighting.since < PATIENCE * self.settle:
                 sighting.doubtful = True
                 continue
-            if new:
+            if new and not any(row["status"] == "error" for row in own):  # else a restart tries the file again
                 new[-1]["id"] += f"-{arrival.mark}"
             written = datetime.fromtimestamp(max(sighting.state[1], 0) / 1e9).astimezone().isoformat(" ", "seconds")
             common = {"time": written, "file": arrival.file.name, "model": self.calibration.file.checksum[:12]}

@@ -94,7 +94,7 @@ def predict_fuel(
         )
         shown += ["predicted_mass_yield", "predicted_product_hhv_dry"]
 
-    own = [name for name in added if name.startswith("predicted_") and name in table.columns[-7 * len(targets) :]]
+    own = added.keys() & {name for answer in answers for name in _answer_columns(answer)}  # a target named hhv_dry
     frame = replace(table, frame=table.frame.drop(own)).extended(added | _statuses(answers, notes))
     provenance = {key: ", ".join(a.provenance[key] for a in answers) for key in answers[0].provenance} | provenance
     messages = list(dict.fromkeys([*(message for answer in answers for message in answer.messages), *said]))
@@ -105,11 +105,16 @@ def predict_fuel(
 def _joined(answers: list[Result]) -> tuple[Table, Notes]:
     """The metadata with every calibration's columns, and notes in which a row that any of them refused is an error."""
     frame = answers[0].frame.drop("status", "notes")
-    for answer in answers[1:]:
-        frame = frame.with_columns(answer.frame[:, -2 - 5 * len(answer.details.predictions) : -2])
+    table = Table(answers[0].details.spectra.table.name, frame, np.arange(1, frame.height + 1))
+    added = {name: answer.frame[name] for answer in answers[1:] for name in _answer_columns(answer)}
     notes = Notes(frame.height)
     notes.error(np.any([(answer.frame["status"] == "error").to_numpy() for answer in answers], axis=0), "")
-    return Table(answers[0].details.spectra.table.name, frame, np.arange(1, frame.height + 1)), notes
+    return replace(table, frame=table.extended(added)), notes
+
+
+def _answer_columns(answer: Result) -> list[str]:
+    forms = "predicted_{}", "predicted_{}_low", "predicted_{}_high", "t2_ratio_{}", "q_ratio_{}"
+    return [form.format(name) for name in answer.details.predictions for form in forms]
 
 
 def _statuses(answers: list[Result], notes: Notes) -> Columns:

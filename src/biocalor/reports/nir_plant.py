@@ -10,8 +10,8 @@ import polars as pl
 from biocalor.arrays import Array
 from biocalor.nir.spectra import Spectra, clean_names
 from biocalor.nir.watch_drift import BASELINE, Monitor
-from biocalor.reports.figures import COLOURS, GUIDE, Figure, figure, labels, line, parity, points, thinned
-from biocalor.reports.nir_figures import WAVELENGTH, spectra_trace
+from biocalor.reports.figures import COLOURS, GUIDE, Figure, figure, labels, line, parity, points
+from biocalor.reports.nir_figures import WAVELENGTH, interval_figure, spectra_trace
 from biocalor.reports.nir_results import predict
 from biocalor.reports.page import Section
 from biocalor.workflow import Result
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from biocalor.nir.watching import Watched
 
 CHART_ROWS = 2000
-_NAMED_ROWS = 40
 _BELOW = {"orientation": "h", "y": -0.22}
 _LIMIT = {"color": COLOURS[5], "dash": "dash", "width": 1}
 _FUEL_TITLES = {
@@ -77,7 +76,12 @@ def watch(result: Result) -> list[Section]:
     monitor, states = Monitor(details.targets), []
     for row in (usable := history.filter(pl.col("status") != "error")).iter_rows(named=True):
         monitor.add(row)
-        states.append([(chart.centre, chart.limit, chart.trend, chart.distance) for chart in monitor.charts])
+        states.append(
+            [
+                (c.values.centre, c.values.limit, c.values.level, c.distances.level, c.distance_limit)
+                for c in monitor.charts
+            ]
+        )
     standing = [warning for chart in monitor.charts for warning in chart.warnings]
     unread = history.filter(pl.col("status") == "error")
     text = f"The table has {history.height:,} rows, {unread.height:,} of them errors. "
@@ -95,7 +99,7 @@ def watch(result: Result) -> list[Section]:
 
 
 def _control_charts(name: str, rows: pl.DataFrame, states: Array) -> list[Figure]:
-    centre, limit, trend, distance = states
+    centre, limit, trend, distance, distance_limit = states
     x, text = rows["row"].to_numpy(), labels(rows["sample"].fill_null("") + ", " + rows["time"].fill_null(""))
 
     def samples(y: Array) -> list[dict[str, Any]]:
@@ -111,7 +115,7 @@ def _control_charts(name: str, rows: pl.DataFrame, states: Array) -> list[Figure
             )
             for chosen, word, colour in (
                 (~drifting, "sample", COLOURS[0]),
-                (drifting, "during a drift warning", COLOURS[1]),
+                (drifting, "drift", COLOURS[1]),
             )
             if chosen.any()
         ]
@@ -125,9 +129,9 @@ def _control_charts(name: str, rows: pl.DataFrame, states: Array) -> list[Figure
             line(x, centre - limit, "limits", line=_LIMIT, showlegend=False),
         ]
     ratios = np.fmax(np.fmax(rows[f"t2_ratio_{name}"].to_numpy(), rows[f"q_ratio_{name}"].to_numpy()), 1e-3)
-    distances = [*samples(ratios), line(x, distance, "trend", line={"color": COLOURS[2]})]
-    distances.append(line(x[[0, -1]], [1, 1], "limit", line=_LIMIT))
-    axis = {"type": "log", "exponentformat": "none", "dtick": "D2" if ratios.max() < 100 else 1}
+    distances = [*samples(ratios), line(x, np.exp(distance), "trend", line={"color": COLOURS[2]})]
+    distances.append(line(x, np.exp(distance_limit), "limit", line=_LIMIT))
+    axis = {"type": "log", "tickvals": [0.01, 0.03, 0.1, 0.3, 1, 3, 10, 100, 1000, 10_000]}
     return [
         figure(values, f"Control chart of {name}", "Row", name, legend=_BELOW),
         figure(
@@ -140,7 +144,9 @@ def fuel(result: Result) -> list[Section]:
     frame, names = result.frame, clean_names(result.frame[result.shown[0]])
 
     def plots(titles: dict[str, tuple[str, str]]) -> list[Figure]:
-        return [_intervals(frame, key, names, *words) for key, words in titles.items() if f"predicted_{key}" in frame]
+        return [
+            interval_figure(frame, key, names, *words) for key, words in titles.items() if f"predicted_{key}" in frame
+        ]
 
     classes = [name for name in result.shown if name.startswith(("class", "best_possible_class"))]
     counts = frame.drop_nulls(classes).group_by(classes).len("spectra").sort(classes)
@@ -156,16 +162,3 @@ def fuel(result: Result) -> list[Section]:
         text = f"After {frame['time'][0]:g} min at {frame['temperature'][0]:g} °C."
         sections.append(Section("Torrefied product", text, plots(_PRODUCT_TITLES)))
     return sections + [section for answer in result.details.answers for section in predict(answer)]
-
-
-def _intervals(frame: pl.DataFrame, key: str, names: pl.Series, title: str, unit: str) -> Figure:
-    value, low, high = (frame[f"predicted_{key}{end}"].to_numpy() for end in ("", "_low", "_high"))
-    traces = []
-    for status, colour in zip(("ok", "warning"), COLOURS, strict=False):
-        if len(rows := thinned(np.flatnonzero((frame["status"] == status).to_numpy()), 1000)):
-            bars = {"array": (high - value)[rows], "arrayminus": (value - low)[rows], "thickness": 1, "width": 0}
-            text = labels(names.gather(rows))
-            traces.append(points(rows + 1, value[rows], status, text=text, error_y=bars, marker={"color": colour}))
-    named = len(names) <= _NAMED_ROWS
-    ticks = {"tickvals": list(range(1, len(names) + 1)), "ticktext": labels(names.str.head(24))} if named else {}
-    return figure(traces, title, "" if named else "Row", unit, xaxis=ticks)

@@ -31,7 +31,7 @@ _TOKEN = re.compile(r"([@%A-Za-s?+\-]?)([\d.]*)")
 _VALUE = {"": "", "+": "", "-": "-", "?": "nan"} | {c: str(n - 9) for n, c in enumerate("ihgfedcba@ABCDEFGHI")}
 _DIFFERENCE = {c: str(n - 9) for n, c in enumerate("rqponmlkj%JKLMNOPQR")}
 _REPEAT = {c: str(n) for n, c in enumerate("STUVWXYZs", 1)}
-_CONCENTRATION = re.compile(r"(?m)^[ (]*+<?([^,<>\n]+)>? *, *([-+]?[\d.]+(?:[eE][-+]?\d+)?) *(?:[,)]|$)")
+_CONCENTRATION = re.compile(r"(?m)^[ (]*+<?([^,<>\n]++)>? *+, *+([-+]?[\d.]++(?:[eE][-+]?\d+)?) *(?:[,)]|$)")
 
 Block = dict[str, str]
 

@@ -21,7 +21,7 @@ def _row(mark: str, separator: str) -> str:
 _ROWS = [_row(r"\.", r"[ \t]*+,[ \t]*+"), _row("[.,]", r"[ \t]*+[;|][ \t]*+|[ \t]++")]
 _STARTS = [rf"(?m)(?:{row}\n++){{{_LEAST_POINTS}}}" for row in _ROWS]
 _NOT_AN_AXIS = re.compile(r"(?i)\W*(sample|id|name|probe|no|nr)(?![a-z])")
-_STATED_POINTS = re.compile(r"(?im)^\W*(?:(?:nr|no|number)\W+of\W+(?:data\W+)?points|npoints)\W+(\d{1,9})\s*$")
+_STATED_POINTS = re.compile(r"(?im)^[# ]{0,4}(?:(?:nr|no|number)\.? of (?:data )?points|npoints)\W{1,20}(\d{1,9}) *$")
 
 
 def read_two_columns(file: File) -> list[Traces]:
@@ -38,6 +38,8 @@ def read_two_columns(file: File) -> list[Traces]:
     header, lines = text[: start.start()], text[start.start() :].split("\n")
     columns = header.strip().rpartition("\n")[2][:300]
     rows = _rows(lines, _ROWS[style], header.count("\n"))
+    if not text.endswith("\n\n") and _is_cut([value for _, value in rows]):
+        raise DamagedError("its last number is not whole")
     if rows[0][0] == "0":  # pandas numbers the columns that have no name
         del rows[0]
     positions, values = np.array(
@@ -70,6 +72,12 @@ def _rows(lines: list[str], pattern: str, skipped: int) -> list[tuple[str, str]]
     return rows
 
 
+def _is_cut(values: list[str]) -> bool:
+    """Whether the last value is shorter than all others, in a file that writes even trailing zeros."""
+    *earlier, last = (value.replace(",", ".").partition(".")[2] for value in values)
+    return len(last) < min(map(len, earlier)) and any(decimals.endswith("0") for decimals in earlier)
+
+
 def _stated(header: str, axis: str) -> str:
-    found = re.search(rf"(?im)^[#\s]{{0,4}}{axis}[ _-]?UNITS?\W+(.{{1,100}})", header)
+    found = re.search(rf"(?im)^[#\s]{{0,4}}{axis}[ _-]?UNITS?\W.{{1,100}}", header)
     return found[0] if found else ""

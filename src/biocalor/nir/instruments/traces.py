@@ -133,8 +133,11 @@ def as_scans(origin: str, name: str, traces: Sequence[Traces]) -> list[Scans]:
         positions, unit = (
             (np.round(first.positions * 1000, 6), "nm") if first.unit == "µm" else (first.positions, first.unit)
         )
-        if unit is None and not 180 <= positions.min() < positions.max() <= 60_000:
-            raise InputError(f"{origin} has no axis in nm or cm-1: it runs from {positions[0]:g} to {positions[-1]:g}.")
+        if unit == "cm-1" and positions.min() == 0:  # an uncropped Fourier transform starts there
+            positions, values = positions[positions > 0], values[:, positions > 0]
+        least, most = (0.01, 1e7) if unit else (180, 60_000)
+        if not least <= positions.min(initial=most) < positions.max(initial=least) <= most:
+            raise InputError(f"{origin} has no axis in nm or cm-1: it starts at {first.positions[0]:g}.")
         table = _reference_table(origin, names, alike)
         found.append(Scans(origin, positions, values, names, unit, scale, table, table and "sample", None, messages))  # type: ignore[arg-type]
     return found
