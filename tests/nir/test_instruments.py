@@ -74,10 +74,13 @@ def opus(kind=4, values=ABSORBANCE):
     for key, value in ((b"FXV", NM[0] / 1000), (b"LXV", NM[-1] / 1000), (b"CSF", 2.0)):
         status += parameter(key, 1, struct.pack("<d", value))
     status += b"END" + bytes(5)
-    code = 0b1111 | kind << 10
-    directory = (24, "<3i", code, len(NM), 72), (36, "<3i", code | 1 << 4, len(status) // 4, 72 + 4 * len(NM))
-    header = packed(72, (0, "<4sdiii", b"\n\n\xfe\xfe", 920622, 24, 4, 2), *directory)
-    return header + (values / 2).astype("<f4").tobytes() + status
+    code, stored = 0b1111 | kind << 10, (values / 2).astype("<f4").tobytes()
+    if values.ndim == 2:  # a series, with 152 bytes about each spectrum
+        code |= 2 << 19
+        stored = struct.pack("<6i", 0, len(values), 24, 4 * len(NM), 152, 0)
+        stored += b"".join((row / 2).astype("<f4").tobytes() + bytes(152) for row in values)
+    directory = (24, "<3i", code, len(stored) // 4, 72), (36, "<3i", code | 1 << 4, len(status) // 4, 72 + len(stored))
+    return packed(72, (0, "<4sdiii", b"\n\n\xfe\xfe", 920622, 24, 4, 2), *directory) + stored + status
 
 
 def jcamp(table=None, title="oak", form="XYDATA=(X++(Y..Y))", y="ABSORBANCE", factor=1, points=None, extra=""):
@@ -208,6 +211,11 @@ def test_each_spc_subfile_has_its_own_exponent(flags):
     spectra = nir.read_spectra(File("run.spc", spc([ABSORBANCE, 2 * ABSORBANCE], flags, exponent=2)))
     np.testing.assert_allclose(spectra.values, [ABSORBANCE, 2 * ABSORBANCE], atol=1e-8)
     assert spectra.names.to_list() == ["run_1", "run_2"]
+
+
+def test_an_opus_series_gives_every_spectrum():
+    series = np.array([ABSORBANCE, 2 * ABSORBANCE])
+    np.testing.assert_allclose(nir.read_spectra(File("run.0", opus(values=series))).values, series, rtol=1e-6)
 
 
 @pytest.mark.parametrize("link", [b"", b"##TITLE=all\n##JCAMP-DX=5\n##DATA TYPE=LINK\n##BLOCKS=3\n"])
