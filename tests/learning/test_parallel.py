@@ -1,10 +1,10 @@
 import os
-from functools import partial
 
 import pytest
 from threadpoolctl import threadpool_info
 
 from biocalor import InputError, hhv
+from biocalor.cli import main
 from biocalor.learning.parallel import cluster, parallel_map
 from biocalor.progress import listening
 
@@ -39,12 +39,28 @@ def test_a_listener_can_stop_the_work():
         parallel_map(abs, range(50), "Work")
 
 
-def test_a_study_on_a_cluster_equals_the_local_one(scheduler, example):
-    study = partial(hhv.study.run, example("simulated_lab.csv"), repeats=3, network={"epochs": 30})
+def test_work_goes_to_the_cluster(scheduler):
     with cluster(scheduler):
         assert os.getpid() not in parallel_map(lambda _: os.getpid(), range(4), "Work")
-        remote = study()
-    assert remote.tables["sweeps"].equals(study().tables["sweeps"])
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "hhv study simulated_lab.csv --repeats 3 --epochs 30",
+        "torrefaction train simulated_runs.csv --method forest --preset paper -o out.biocalor",
+        "nir study nir_simulated.csv --target ash --folds 3",
+        "nir train nir_simulated.csv --target ash --folds 3 -o out.biocalor",
+    ],
+)
+def test_a_cluster_gives_the_local_result(scheduler, command, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    main(["examples", "."])
+    printed = []
+    for where in ([], ["--scheduler", scheduler]):
+        assert main([*command.split(), *where]) == 0
+        printed.append(capsys.readouterr().out)
+    assert printed[0] == printed[1] != ""
 
 
 def test_a_killed_worker_changes_nothing(scheduler, example, tmp_path):

@@ -1,5 +1,6 @@
 """The command line: parse, call one workflow, show. Commands import their libraries only when they run."""
 
+import gc
 import io
 import os
 import sys
@@ -31,6 +32,7 @@ for name, target, summary in [
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command. The status is 0 if every row was answered, 1 if some are errors, 2 if nothing could be done."""
+    gc.set_threshold(100_000)  # collecting during imports costs a tenth of a small job
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TypeVar
 
 from biocalor.errors import InputError
@@ -10,6 +11,8 @@ from biocalor.progress import listening, track
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+_backend: ContextVar[str | None] = ContextVar("backend", default=None)
 
 
 def parallel_map(function: Callable[[T], R], items: Iterable[T], description: str, *, threads: bool = True) -> list[R]:
@@ -22,14 +25,19 @@ def parallel_map(function: Callable[[T], R], items: Iterable[T], description: st
     from threadpoolctl import threadpool_limits
 
     pieces = list(items)
-    run = Parallel(n_jobs=-1, prefer="threads" if threads else "processes", return_as="generator")
+    run = Parallel(
+        n_jobs=-1, backend=_backend.get(), prefer="threads" if threads else "processes", return_as="generator"
+    )
     with threadpool_limits(1), warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*tasks.*", module="joblib")  # it tells of unused results after Ctrl-C
         return list(track(run(delayed(_quietly)(function, piece) for piece in pieces), description, len(pieces)))
 
 
 def _quietly(function: Callable[[T], R], item: T) -> R:
-    with listening(None):
+    """A piece neither reports progress nor spreads further: every core is already in use."""
+    from joblib import parallel_config
+
+    with listening(None), parallel_config(backend="sequential"):
         return function(item)
 
 
@@ -39,8 +47,6 @@ def cluster(address: str | None) -> Iterator[None]:
     if address is None:
         yield
         return
-    from joblib import parallel_config
-
     try:
         from distributed import Client
     except ImportError as error:
@@ -49,5 +55,9 @@ def cluster(address: str | None) -> Iterator[None]:
         client = Client(address, timeout=10)
     except (OSError, ValueError) as error:
         raise InputError(f"No Dask scheduler answers at {address}: {error}") from error
-    with client, parallel_config(backend="dask"):
-        yield
+    token = _backend.set("dask")
+    try:
+        with client:
+            yield
+    finally:
+        _backend.reset(token)

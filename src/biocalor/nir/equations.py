@@ -38,6 +38,11 @@ def _terms(calibration: Calibration, target: Target) -> pl.DataFrame:
     member = target.members[0]
     steps = calibration.transfer + member.steps
     kept = max((place + 1 for place, step in enumerate(steps) if not step.is_linear), default=0)
+    if kept and calibration.transfer:
+        raise InputError(
+            f"The model of {target.name} applies SNV or MSC after a transfer, so it has no equation in this "
+            "instrument's spectra. Export the first instrument's model, or train with a linear pretreatment."
+        )
     wavelengths = steps[kept - 1].wavelengths if kept else calibration.intake.wavelengths
     offset, coefficients = folded(steps[kept:], member.coefficients, len(wavelengths))
     slope = target.slope * member.weight
