@@ -21,13 +21,12 @@ def parallel_map(function: Callable[[T], R], items: Iterable[T], description: st
     Threads suit work that releases the interpreter lock (BLAS, numba, scikit-learn's trees and libsvm). Pass
     ``threads=False`` for Python-bound work that is worth the second that worker processes take to start.
     """
-    from joblib import Parallel, delayed
+    from joblib import Parallel, delayed, parallel_config
     from threadpoolctl import threadpool_limits
 
     pieces = list(items)
-    run = Parallel(
-        n_jobs=-1, backend=_backend.get(), prefer="threads" if threads else "processes", return_as="generator"
-    )
+    with parallel_config(backend=_backend.get() or ("threading" if threads else "loky")):
+        run = Parallel(n_jobs=-1, return_as="generator")
     with threadpool_limits(1), warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*tasks.*", module="joblib")  # it tells of unused results after Ctrl-C
         return list(track(run(delayed(_quietly)(function, piece) for piece in pieces), description, len(pieces)))
