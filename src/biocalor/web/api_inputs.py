@@ -31,8 +31,8 @@ class About(BaseModel):
     version: str = __version__
     max_upload_bytes: int = MAX_UPLOAD_BYTES
     quantities: list[str] = list(ASSIGNABLE)
-    energy_units: dict[str, float] = Field(ENERGY_UNITS, description="MJ/kg in one of each.")
-    mass_units: dict[str, float] = Field(MASS_UNITS, description="Percent in one of each.")
+    energy_units: dict[str, float] = Field(default=ENERGY_UNITS, description="MJ/kg in one of each.")
+    mass_units: dict[str, float] = Field(default=MASS_UNITS, description="Percent in one of each.")
     models_folder: str
 
 
@@ -44,7 +44,7 @@ class Upload(BaseModel):
 class ColumnReading(BaseModel):
     header: str
     first_cells: list[str]
-    name: str | None = Field(None, description="The quantity that it is read as, if any.")
+    name: str | None = Field(default=None, description="The quantity that it is read as, if any.")
     basis: str | None = None
     unit: str | None = None
 

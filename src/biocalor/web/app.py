@@ -1,15 +1,18 @@
 """The application: the API under /api, and the pages that call it."""
 
+import json
 import mimetypes
+import re
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from anyio.to_thread import current_default_thread_limiter
-from fastapi import FastAPI
+from fastapi import FastAPI, Response
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
@@ -23,6 +26,7 @@ from biocalor.web.problems import Problem, handle_problems
 from biocalor.web.worker import workflow
 from biocalor.web.workspace import Workspace
 
+PLOTLY = Path(str(files("plotly") / "package_data"))
 THREADS = 8
 """Requests worked on at once. More would only share the cores, and add to the peak of memory."""
 
@@ -60,13 +64,23 @@ def create_app(folder: Path, access: Access | None = None) -> FastAPI:
     def page() -> FileResponse:
         return FileResponse(STATIC / "index.html")
 
+    @app.get("/plotly-styles.js", include_in_schema=False)
+    def styles() -> Response:
+        return Response(f"export default {json.dumps(_inline_styles())};", media_type="text/javascript")
+
     for suffix, kind in {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}.items():
         mimetypes.add_type(kind, suffix)  # the Windows registry often has these wrong, and browsers then refuse them
     app.mount("/static", StaticFiles(directory=STATIC))
-    app.mount("/plotly", StaticFiles(directory=str(files("plotly") / "package_data")))
+    app.mount("/plotly", StaticFiles(directory=PLOTLY))
     handle_problems(app)
     app.add_middleware(Guard, access=access or Access())
     return app
+
+
+@cache
+def _inline_styles() -> list[str]:
+    """Ids of the styles for maps that plotly.js would add inline, against our policy, unless such an element exists."""
+    return re.findall(r'getElementById\("([0-9a-f]{64})"\)', (PLOTLY / "plotly.min.js").read_text("utf-8"))
 
 
 def _warm_up() -> None:

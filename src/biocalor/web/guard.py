@@ -21,14 +21,17 @@ LEAST_TOKEN = 16
 STATIC = Path(__file__).with_name("static")
 
 _COOKIE = "biocalor_token"
+_REFUSED = "biocalor-refused"
+"""Our pages send this header to get a refusal's status in it. A browser would log a user's typo as a failed load."""
 _UPLOADS = ("/api/files", "/api/models")
 _PUBLIC = ("/static/app.css", "/static/icon.svg")
 _EMPTY = "'sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU='"  # plotly.js adds its rules to an empty <style>
 _HEADERS = [
     (
         b"content-security-policy",
-        f"default-src 'none'; script-src 'self'; style-src 'self' {_EMPTY}; img-src 'self' data: blob:; "
-        "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'".encode(),
+        f"default-src 'none'; script-src 'self'; style-src 'self' {_EMPTY}; style-src-attr 'unsafe-inline'; "
+        "img-src 'self' data: blob:; connect-src 'self'; form-action 'self'; base-uri 'none'; "
+        "frame-ancestors 'none'".encode(),
     ),
     (b"x-content-type-options", b"nosniff"),
     (b"referrer-policy", b"same-origin"),
@@ -104,6 +107,9 @@ class Guard:
         async def marked(message: Message) -> None:
             if message["type"] == "http.response.start":
                 message["headers"] = [*message.get("headers", ()), *_HEADERS]
+                if _REFUSED in request.headers and 400 <= message["status"] < 500:
+                    message["headers"].append((_REFUSED.encode(), str(message["status"]).encode()))
+                    message["status"] = 200
             await send(message)
 
         reply = self._foreign(request) or self._sign_in(request)

@@ -22,12 +22,12 @@ _REMEMBERED = 1000
 class Job(BaseModel):
     id: str
     state: Literal["waiting", "running", "done", "failed", "cancelled"] = "waiting"
-    step: str = Field("", description="What it is doing now.")
+    step: str = Field(default="", description="What it is doing now.")
     done: int = 0
-    total: int = Field(0, description="The pieces in this step, of which `done` are finished; 0 if not known.")
-    message: str | None = Field(None, description="Why it failed.")
-    result: str | None = Field(None, description="Once done, the id for /api/results/{id}.")
-    model: str | None = Field(None, description="Once done, the name under which its model was saved.")
+    total: int = Field(default=0, description="The pieces in this step, of which `done` are finished; 0 if not known.")
+    message: str | None = Field(default=None, description="Why it failed.")
+    result: str | None = Field(default=None, description="Once done, the id for /api/results/{id}.")
+    model: str | None = Field(default=None, description="Once done, the name under which its model was saved.")
 
     @property
     def open(self) -> bool:

@@ -15,7 +15,7 @@ UNEXPECTED = "biocalor met an error of its own. The window that runs the server 
 
 class Problem(BaseModel):
     message: str = Field(description="Where, what, and what to do.")
-    field: str | None = Field(None, description="The request's field at fault, where one is.")
+    field: str | None = Field(default=None, description="The request's field at fault, where one is.")
 
 
 class Refusal(HTTPException):

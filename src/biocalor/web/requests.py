@@ -27,12 +27,14 @@ class Body(BaseModel):
 
 class Fuels(Body):
     table: Table
-    basis: Basis | None = Field(None, description="Unless a header says otherwise. By default the sums show it.")
+    basis: Basis | None = Field(
+        default=None, description="Unless a header says otherwise. By default the sums show it."
+    )
     ultimate_basis: Basis | None = None
     oxygen_holds_ash: bool = False
     water_in_elements: bool = False
     moisture_per_dry_mass: bool = False
-    columns: dict[str, str] | None = Field(None, description="Quantity to header.", max_length=200)
+    columns: dict[str, str] | None = Field(default=None, description="Quantity to header.", max_length=200)
     sheet: str | None = None
 
 
@@ -65,7 +67,7 @@ class HhvExplain(HhvPredict):
 class HhvMaximize(Body):
     """The realistic composition with the highest heating value within bounds."""
 
-    bounds: dict[str, tuple[float | None, float | None]] | None = Field(None, examples=[{"ash": [1, None]}])
+    bounds: dict[str, tuple[float | None, float | None]] | None = Field(default=None, examples=[{"ash": [1, None]}])
     model: HeatingModel = None
     any_fuel: bool = False
 
@@ -105,7 +107,7 @@ class FuelGrade(HhvPredict):
     """Check fuels against pellet classes or a contract's limits."""
 
     scheme: str | None = None
-    origin: str | None = Field(None, description="wood or non-woody.")
+    origin: str | None = Field(default=None, description="wood or non-woody.")
     limits: Table | None = None
     minimum: Limits = None
     maximum: Limits = None
@@ -115,12 +117,12 @@ class FuelGrade(HhvPredict):
 class FuelBlend(HhvPredict):
     """The properties of a given mix, or the cheapest mix within limits."""
 
-    shares: dict[str, float] | None = Field(None, max_length=1000)
+    shares: dict[str, float] | None = Field(default=None, max_length=1000)
     minimum: Limits = None
     maximum: Limits = None
     tonnes: float | None = None
     per: Literal["tonne", "gj"] | None = None
-    chance: float | None = Field(None, description="From 0.5 to below 1.")
+    chance: float | None = Field(default=None, description="From 0.5 to below 1.")
     moisture: Moisture = None
 
 
@@ -147,7 +149,7 @@ class TorrefactionDesign(Feeds):
     max_fuel_ratio: float | None = None
     max_ash: float | None = None
     min_yield: float | None = None
-    chance: float | None = Field(None, description="In percent.")
+    chance: float | None = Field(default=None, description="In percent.")
 
 
 class TorrefactionStudy(Fuels):
@@ -183,9 +185,10 @@ class Spectra(Body):
     spectra: SpectraList
     scale: Scale | None = None
     axis: Axis | None = None
-    sample: str | None = Field(None, description="The column that names the samples.")
+    sample: str | None = Field(default=None, description="The column that names the samples.")
     replicates: Literal[r"_\d+$", r"-\d+$", r"\.\d+$", r" \d+$", r"[a-zA-Z]$"] | None = Field(
-        None, description="The ending that differs between scans of one sample. Free patterns could stall the server."
+        default=None,
+        description="The ending that differs between scans of one sample. Free patterns could stall the server.",
     )
     where: dict[str, str] | None = None
     sheet: str | None = None
@@ -195,7 +198,7 @@ class Samples(Spectra):
     references: Table | None = None
     group: str | None = None
     exclude: list[str] | None = None
-    crop: str | None = Field(None, examples=["1100-2400"])
+    crop: str | None = Field(default=None, examples=["1100-2400"])
 
 
 class NirExplore(Samples):
@@ -242,7 +245,7 @@ class NirPredict(Spectra):
 class NirFuel(NirPredict):
     """From spectra to heating value, pellet class and the torrefied product."""
 
-    also: list[Calibration] | None = Field(None, max_length=20)
+    also: list[Calibration] | None = Field(default=None, max_length=20)
     basis: Basis | None = None
     columns: dict[str, str] | None = None
     moisture_per_dry_mass: bool = False

@@ -1,5 +1,6 @@
 """A result as JSON: exact values for programs, and readable cells for the pages."""
 
+import io
 import json
 from collections.abc import Sequence
 from typing import Any, Literal
@@ -33,10 +34,10 @@ class Cells(BaseModel):
 class Selection(BaseModel):
     sort: str | None = None
     descending: bool = False
-    search: str = Field("", max_length=200)
+    search: str = Field(default="", max_length=200)
     status: Literal["ok", "warning", "error", "flagged"] | None = None
     all_columns: bool = False
-    offset: int = Field(0, ge=0, le=10**9)
+    offset: int = Field(default=0, ge=0, le=10**9)
     limit: int = Field(50, ge=1, le=PAGE_ROWS)
 
 
@@ -54,16 +55,19 @@ class Answer(BaseModel):
     statuses: dict[str, int] = Field(description="How many rows are ok, warning and error.")
     tables: list[str] = Field(description="The titles of further tables.")
     rows: list[Row] = Field(description="The columns of the command line's output.")
-    sections: list[ReportSection] | None = Field(None, description="With sections=true, the report.")
+    sections: list[ReportSection] | None = Field(default=None, description="With sections=true, the report.")
 
 
 def answer(result: Result, key: str | None, limit: int | None, *, with_sections: bool = False) -> Response:
     frame = result.frame
     statuses = {name: int((frame["status"] == name).sum()) for name in STATUSES} if "status" in frame.schema else {}
     head = {"id": key, "about": result.about, "row_count": len(frame), "statuses": statuses, "tables": [*result.tables]}
-    rows = (frame if limit is None else frame.head(limit)).write_json()
     further = f', "sections": {report(result)}' if with_sections else ""
-    return Response(f'{json.dumps(head)[:-1]}, "rows": {rows}{further}}}', media_type="application/json")
+    body = io.BytesIO()  # polars writes the rows straight into it, many times quicker than pydantic would
+    body.write(f'{json.dumps(head)[:-1]}{further}, "rows": '.encode())
+    (frame if limit is None else frame.head(limit)).write_json(body)
+    body.write(b"}")
+    return Response(body.getvalue(), media_type="application/json")
 
 
 def cells(frame: pl.DataFrame, names: Sequence[str] = (), offset: int = 0, limit: int = PAGE_ROWS) -> Cells:

@@ -43,7 +43,7 @@ class Worker:
 
     def run(self, name: str, arguments: dict[str, Any], listener: Listener) -> Result:
         """A workflow's result. ``listener`` is called several times a second, and stops the job by raising."""
-        step = ("Starting", 0, 0)
+        step: Any = ("Starting", 0, 0)
         try:
             self._pipe.send((name, arguments))
             while True:
@@ -66,9 +66,10 @@ class Worker:
     def stop(self) -> None:
         self._pipe.close()
         self._process.join(2)
+        self._lifeline.close()
+        self._process.join(1)
         self._process.kill()
         self._process.join()
-        self._lifeline.close()
 
 
 def _serve(pipe: Pipe, lifeline: Pipe) -> None:

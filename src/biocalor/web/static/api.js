@@ -15,14 +15,15 @@ async function send(path, { method, body } = {}) {
     reply = await fetch(`/api/${path}`, {
       method: method ?? (body === undefined ? "GET" : "POST"),
       body: json ? JSON.stringify(body) : body,
-      headers: json ? { "content-type": "application/json" } : {},
+      headers: { "biocalor-refused": "here", ...(json && { "content-type": "application/json" }) },
     });
   } catch {
     throw new Problem("biocalor does not answer. Start it again, then try once more; what you typed is still here.");
   }
-  if (reply.ok) return reply;
-  const { message, field } = await reply.json().catch(() => ({ message: `The server said ${reply.status}.` }));
-  throw new Problem(message, field, reply.status);
+  const status = Number(reply.headers.get("biocalor-refused") ?? reply.status);
+  if (status < 400) return reply;
+  const { message, field } = await reply.json().catch(() => ({ message: `The server said ${status}.` }));
+  throw new Problem(message, field, status);
 }
 
 export async function request(path, options) {
@@ -54,7 +55,8 @@ async function withIds(fields) {
       const held = await request("files", { body: formOf(batch, name) });
       batch.forEach((file, at) => uploaded.set(file, held[at].id));
     }
-    if (files.length) body[name] = value instanceof File ? uploaded.get(value) : files.map((file) => uploaded.get(file));
+    if (files.length)
+      body[name] = value instanceof File ? uploaded.get(value) : files.map((file) => uploaded.get(file));
   }
   return body;
 }

@@ -15,7 +15,9 @@ export function el(selector, ...parts) {
 }
 
 export function fill(node, ...children) {
-  node.replaceChildren(...children.flat(Infinity).filter((child) => child instanceof Node || typeof child === "string"));
+  node.replaceChildren(
+    ...children.flat(Infinity).filter((child) => child instanceof Node || typeof child === "string"),
+  );
   return node;
 }
 
@@ -26,12 +28,15 @@ export const card = (title, ...content) => el("section.card.stack", title && el(
 export const more = (title, ...content) => el("details", el("summary", title), el("div.stack", content));
 export const row = (...content) => el("div.row", content);
 export const split = (inputs, ...outputs) => el("div.split", el("div.stack", inputs), el("div.stack", outputs));
+export const narrowSplit = (...parts) => Object.assign(split(...parts), { className: "split narrow" });
 export const placeholder = (text) => el("div.placeholder", text);
 
 /** Tabs from {title: panel}. `node.select(title)` shows one, and `changed(title)` hears of it. */
 export function tabs(name, panels, changed = () => {}) {
   const titles = Object.keys(panels);
-  const bodies = titles.map((title) => el("div.stack", { role: "tabpanel", id: newId(), ariaLabel: title }, panels[title]));
+  const bodies = titles.map((title) =>
+    el("div.stack", { role: "tabpanel", id: newId(), ariaLabel: title }, panels[title]),
+  );
   const heads = titles.map((title, at) =>
     button(title, () => node.select(title), { role: "tab", "aria-controls": bodies[at].id }),
   );

@@ -22,7 +22,10 @@ export function field(node, name, control, { read = () => undefined, write = () 
 function labelled(name, label, control, { unit, ...options }) {
   control.id = newId();
   const caption = el("label", { htmlFor: control.id }, label, unit && el("span.unit", ` (${unit})`));
-  return field(el("div", caption, control), name, control, { write: (value) => (control.value = value ?? ""), ...options });
+  return field(el("div", caption, control), name, control, {
+    write: (value) => (control.value = value ?? ""),
+    ...options,
+  });
 }
 
 /** A number as people type it, with a point or a comma; NaN if it is none, and undefined if blank. */
@@ -37,7 +40,14 @@ export function text(name, label, { placeholder, required, list, ...options } = 
   const read = () => {
     const typed = control.value.trim();
     if (!typed && required) throw new Problem(required, name);
-    return typed ? (list ? typed.split(",").map((part) => part.trim()).filter(Boolean) : typed) : undefined;
+    return typed
+      ? list
+        ? typed
+            .split(",")
+            .map((part) => part.trim())
+            .filter(Boolean)
+        : typed
+      : undefined;
   };
   return labelled(name, label, control, { read, ...options });
 }
@@ -60,7 +70,10 @@ export function number(name, label, { value = "", placeholder, below, large, ...
 export function setOptions(select, options) {
   const chosen = select.value;
   const pairs = Array.isArray(options) ? options : Object.entries(options);
-  fill(select, pairs.map(([value, words]) => el("option", { value }, words)));
+  fill(
+    select,
+    pairs.map(([value, words]) => el("option", { value }, words)),
+  );
   if (pairs.some(([value]) => value === chosen)) select.value = chosen;
   return select;
 }
@@ -71,7 +84,11 @@ export function choice(name, label, options, { required, ...rest } = {}) {
     if (!control.value && required) throw new Problem(required, name);
     return control.value || undefined;
   };
-  return labelled(name, label, control, { read, write: (value) => (control.value = value ?? control.options[0]?.value), ...rest });
+  return labelled(name, label, control, {
+    read,
+    write: (value) => (control.value = value ?? control.options[0]?.value),
+    ...rest,
+  });
 }
 
 export function check(name, label = LABELS[name], options = {}) {
@@ -102,7 +119,11 @@ export function group(name, legend, ...content) {
 
 export const basis = (name, unstated) => choice(name, LABELS[name], { ...(unstated && { "": unstated }), ...BASES });
 
-export const fieldsIn = (roots) => [roots].flat().flatMap((root) => [root, ...root.querySelectorAll(".field")]).filter((node) => node.fieldName);
+export const fieldsIn = (roots) =>
+  [roots]
+    .flat()
+    .flatMap((root) => [root, ...root.querySelectorAll(".field")])
+    .filter((node) => node.fieldName);
 
 /** A field is out of use when it, or a part of its form that holds it, is hidden. */
 export function fieldsInUse(roots) {

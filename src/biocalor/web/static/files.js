@@ -16,8 +16,21 @@ export function files(name, label, { multiple = false, required, hint, accept, p
     const cells = event.clipboardData.getData("text/plain"); // Excel adds a picture of the cells, so text comes first
     take(cells.trim() ? [new File([cells], PASTED)] : [...event.clipboardData.files]);
   };
-  const pasting = paste && el("textarea", { rows: 1, placeholder: "or paste cells from Excel", ariaLabel: `${label}: paste cells`, onpaste });
-  const invitation = el("label", { htmlFor: control.id }, `Drop ${multiple ? "files" : "a file"} here, or `, el("span.link", "browse"));
+  const pasting =
+    paste &&
+    el("textarea", {
+      rows: 1,
+      placeholder: "or paste cells from Excel",
+      ariaLabel: `${label}: paste cells`,
+      onpaste,
+      onbeforeinput: (event) => event.preventDefault(),
+    });
+  const invitation = el(
+    "label",
+    { htmlFor: control.id },
+    `Drop ${multiple ? "files" : "a file"} here, or `,
+    el("span.link", "browse"),
+  );
   const zone = el("div.drop", control, invitation, pasting, summary);
 
   function write(value) {
@@ -38,7 +51,9 @@ export function files(name, label, { multiple = false, required, hint, accept, p
       node.dispatchEvent(new Event("input", { bubbles: true }));
       node.dispatchEvent(new Event("chosen", { bubbles: true }));
     } catch (error) {
-      node.complain(error instanceof Problem ? error.message : "That cannot be read. If it is a folder, drop its files.");
+      node.complain(
+        error instanceof Problem ? error.message : "That cannot be read. If it is a folder, drop its files.",
+      );
     }
     control.value = "";
   }
@@ -54,9 +69,16 @@ export function files(name, label, { multiple = false, required, hint, accept, p
     if (!chosen.length && required) throw new Problem(required, name);
     return chosen.length ? (multiple ? chosen : chosen[0]) : undefined;
   };
-  const limit = `Up to ${about.max_upload_bytes / 1e6} MB.`;
-  const node = field(el("div", el("span.label", label), zone), name, control, { read, write, hint: [hint, limit].join(" ") });
-  return Object.assign(node, { files: () => chosen });
+  const limit = `Up\u00a0to\u00a0${about.max_upload_bytes / 1e6}\u00a0MB.`;
+  const node = field(el("div", el("span.label", label), zone), name, control, {
+    read,
+    write,
+    hint: [hint, limit].join(" "),
+  });
+  return Object.assign(node, {
+    files: () => chosen,
+    isNamedIn: (text) => chosen.some((file) => text.includes(file.name)),
+  });
 }
 
 /** A small sheet with the columns {header: caption}. Its value is the rows that hold anything. */
@@ -69,7 +91,10 @@ export function grid(name, label, columns, { rows = 3, required, hint } = {}) {
     const at = body.rows.length;
     const cell = (header, across) => {
       const ariaLabel = `${columns[header]}, row ${at + 1}`;
-      return el("td", el("input", { type: "text", ariaLabel, autocomplete: "off", onpaste: (event) => spread(event, at, across) }));
+      return el(
+        "td",
+        el("input", { type: "text", ariaLabel, autocomplete: "off", onpaste: (event) => spread(event, at, across) }),
+      );
     };
     body.append(el("tr", headers.map(cell)));
   }
@@ -77,12 +102,18 @@ export function grid(name, label, columns, { rows = 3, required, hint } = {}) {
   function put(lines, down = 0, across = 0) {
     lines.forEach((cells, at) => {
       while (body.rows.length <= down + at) addRow();
-      inputs(body.rows[down + at]).slice(across, across + cells.length).forEach((input, place) => (input.value = cells[place] ?? ""));
+      inputs(body.rows[down + at])
+        .slice(across, across + cells.length)
+        .forEach((input, place) => (input.value = cells[place] ?? ""));
     });
   }
 
   function spread(event, down, across) {
-    const lines = event.clipboardData.getData("text/plain").replace(/[\r\n]+$/, "").split(/\r?\n/).map((line) => line.split("\t"));
+    const lines = event.clipboardData
+      .getData("text/plain")
+      .replace(/[\r\n]+$/, "")
+      .split(/\r?\n/)
+      .map((line) => line.split("\t"));
     if (lines.length === 1 && lines[0].length === 1) return;
     event.preventDefault();
     if (lines.length > 200 || lines.some((cells) => across + cells.length > headers.length)) {
@@ -98,18 +129,33 @@ export function grid(name, label, columns, { rows = 3, required, hint } = {}) {
   }
 
   function read() {
-    const lines = [...body.rows].map((line) => inputs(line).map((input) => input.value.trim())).filter((cells) => cells.some(Boolean));
+    const lines = [...body.rows]
+      .map((line) => inputs(line).map((input) => input.value.trim()))
+      .filter((cells) => cells.some(Boolean));
     if (!lines.length && required) throw new Problem(required, name);
     const used = headers.map((header, at) => [header, at]).filter(([, at]) => lines.some((cells) => cells[at]));
-    return lines.length ? lines.map((cells) => Object.fromEntries(used.map(([header, at]) => [header, cells[at] || null]))) : undefined;
+    return lines.length
+      ? lines.map((cells) => Object.fromEntries(used.map(([header, at]) => [header, cells[at] || null])))
+      : undefined;
   }
 
-  const head = el("thead", el("tr", headers.map((header) => el("th", { scope: "col" }, columns[header]))));
-  const table = el("table", { ariaLabel: label, tabIndex: -1, className: headers[0] === "sample" ? "named" : "" }, head, body);
+  const head = el(
+    "thead",
+    el(
+      "tr",
+      headers.map((header) => el("th", { scope: "col" }, columns[header])),
+    ),
+  );
+  const table = el(
+    "table",
+    { ariaLabel: label, tabIndex: -1, className: headers[0] === "sample" ? "named" : "" },
+    head,
+    body,
+  );
   const content = el("div", el("div.grid", table), button("Add a row", addRow, { className: "quiet" }));
   const node = field(content, name, table, { read, write, hint });
   write();
-  return node;
+  return Object.assign(node, { isNamedIn: (text) => text.includes("the table, row") });
 }
 
 /** One table, given either way. */

@@ -4,9 +4,9 @@ import { choice, setOptions, text } from "./fields.js";
 
 export const BUNDLED = {
   default: "Default",
-  network: "Published neural network",
+  network: "The paper’s network",
   torrefaction: "Default",
-  forest: "Published random forests",
+  forest: "The paper’s forests",
 };
 const listeners = [];
 let models = [];
@@ -25,7 +25,9 @@ export function onModels(listener) {
 export function modelChoice(area, { name = "model", label = "Model", none, ...options } = {}) {
   const node = choice(name, label, {}, options);
   onModels((all) => {
-    const pairs = all.filter((model) => model.area === area).map((model) => [model.name, model.bundled ? BUNDLED[model.name] : model.name]);
+    const pairs = all
+      .filter((model) => model.area === area)
+      .map((model) => [model.name, model.bundled ? BUNDLED[model.name] : model.name]);
     setOptions(node.control, none ? [["", none], ...pairs] : pairs);
   });
   return node;

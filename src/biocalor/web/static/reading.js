@@ -6,21 +6,31 @@ import { readingSwitches } from "./sample.js";
 import { table, th } from "./tables.js";
 import { BASES, spoken } from "./words.js";
 
+const READING = ["basis", "ultimate_basis", "oxygen_holds_ash", "water_in_elements"];
+
 export function readingOptions() {
-  const bases = row(basis("basis", "Tell from the table"), basis("ultimate_basis", "The same"));
-  return more("How to read the table", bases, readingSwitches(), text("sheet", "Sheet", { placeholder: "Any with analyses" }));
+  const bases = row(basis("basis", "As found"), basis("ultimate_basis", "The same"));
+  return more(
+    "How to read the table",
+    bases,
+    readingSwitches(),
+    text("sheet", "Sheet", { placeholder: "Any with analyses" }),
+  );
 }
 
 function unitsOf(name) {
   const energy = /[hl]hv$/.test(name) && Object.keys(about.energy_units);
-  return { temperature: ["°C", "K", "°F"], time: ["min", "h", "s"], sample: [], basis: [] }[name] ?? (energy || Object.keys(about.mass_units));
+  return (
+    { temperature: ["°C", "K", "°F"], time: ["min", "h", "s"], sample: [], basis: [] }[name] ??
+    (energy || Object.keys(about.mass_units))
+  );
 }
 
 /** The panels for the file field `source`, read with `options`. `changed()` is called after each correction. */
 export function readingPanels(source, options, changed) {
   const [question, list, summary] = [el("div"), el("div"), el("span")];
   const columnsPanel = Object.assign(more(["Columns", summary], list), { hidden: true, className: "card" });
-  let [columns, corrected, turn] = [[], new Set(), 0];
+  let [columns, corrected, turn, answered] = [[], new Set(), 0, false];
 
   /** The `columns` option: every column of each quantity that the user has touched. */
   function overrides() {
@@ -48,7 +58,11 @@ export function readingPanels(source, options, changed) {
   function showColumns() {
     const select = (column, part, label, pairs, disabled) => {
       const known = !column[part] || pairs.some(([value]) => value === column[part]);
-      const node = el("select", { ariaLabel: `${label} ${column.header}`, disabled, onchange: () => correct(column, part, node.value) });
+      const node = el("select", {
+        ariaLabel: `${label} ${column.header}`,
+        disabled,
+        onchange: () => correct(column, part, node.value),
+      });
       setOptions(node, known ? pairs : [...pairs, [column[part], spoken(column[part])]]).value = column[part] ?? "";
       return el("td", node);
     };
@@ -56,31 +70,70 @@ export function readingPanels(source, options, changed) {
       const plainColumn = !column.name || !unitsOf(column.name).length;
       return [
         el("td", column.header, el("small", column.first_cells.join("; "))),
-        select(column, "name", "Quantity in", [["", "No fuel quantity"], ...about.quantities.map((name) => [name, spoken(name)])]),
-        select(column, "basis", "Basis of", [["", "The table’s"], ...Object.entries(BASES)], plainColumn || /^(moisture|temp|time)/.test(column.name)),
-        select(column, "unit", "Unit of", [["", "As found"], ...unitsOf(column.name ?? "sample").map((unit) => [unit, unit])], plainColumn),
+        select(column, "name", "Quantity in", [
+          ["", "No fuel quantity"],
+          ...about.quantities.map((name) => [name, spoken(name)]),
+        ]),
+        select(
+          column,
+          "basis",
+          "Basis of",
+          [["", "The table’s"], ...Object.entries(BASES)],
+          plainColumn || /^(moisture|temp|time)/.test(column.name),
+        ),
+        select(
+          column,
+          "unit",
+          "Unit of",
+          [["", "As found"], ...unitsOf(column.name ?? "sample").map((unit) => [unit, unit])],
+          plainColumn,
+        ),
       ];
     };
-    fill(list, table("Columns", ["Column", "Read as", "Basis", "Unit"].map((words) => th(words)), columns.map(line)));
+    fill(
+      list,
+      table(
+        "Columns",
+        ["Column", "Read as", "Basis", "Unit"].map((words) => th(words)),
+        columns.map(line),
+      ),
+    );
     summary.textContent = `: ${columns.filter((column) => column.name).length} of ${columns.length} recognised. See and correct`;
     columnsPanel.hidden = false;
   }
 
+  function setReading(picked) {
+    for (const node of fieldsIn(options)) if (READING.includes(node.fieldName)) node.write(picked[node.fieldName]);
+  }
+
   function ask(choices) {
     const answer = (picked) => () => {
-      for (const node of fieldsIn(options)) if (node.fieldName !== "sheet" && node.fieldName !== "moisture_per_dry_mass") node.write(picked[node.fieldName]);
-      options.open = true;
+      setReading(picked);
+      options.open = answered = true;
       changed();
     };
-    const buttons = choices.map(({ text: words, options: picked }) => button(words[0].toUpperCase() + words.slice(1), answer(picked)));
+    const buttons = choices.map(({ text: words, options: picked }) =>
+      button(words[0].toUpperCase() + words.slice(1), answer(picked)),
+    );
     const lead = el("p", "The table fits more than one, and the answers differ. The laboratory’s report will say.");
-    fill(question, choices.length > 0 && el("section.card.stack.question", el("h2", "Which basis are these analyses on?"), lead, el("div.actions", buttons)));
+    fill(
+      question,
+      choices.length > 0 &&
+        el(
+          "section.card.stack.question",
+          el("h2", "Which basis are these analyses on?"),
+          lead,
+          el("div.actions", buttons),
+        ),
+    );
   }
 
   /** Looks at the table anew. The job itself reports a file that cannot be read at all. */
   async function inspect(failed = false) {
     const mine = ++turn;
-    const found = source.files().length && (await post("fuel/read", { ...values([source, options]), columns: overrides() }).catch(() => null));
+    const found =
+      source.files().length &&
+      (await post("fuel/read", { ...values([source, options]), columns: overrides() }).catch(() => null));
     if (mine !== turn) return;
     ask(found?.choices ?? []);
     if (!found) return void (columnsPanel.hidden = !corrected.size);
@@ -94,7 +147,8 @@ export function readingPanels(source, options, changed) {
       corrected = new Set();
       columnsPanel.hidden = true;
       ask([]);
-      if (name === "chosen") for (const node of fieldsIn(options)) node.write(); // answers about one file are not the next one's
+      if (answered) setReading({}); // the answer for one file says nothing of the next
+      answered = false;
     });
   }
 

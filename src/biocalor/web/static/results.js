@@ -8,12 +8,18 @@ import { counted, fixed, plain } from "./words.js";
 /** A button that saves a file, and says beside itself if it cannot. */
 export function downloadButton(text, path, { options = () => {}, ...properties } = {}) {
   const error = el("span.error", { role: "alert" });
-  const node = button(text, async () => {
-    error.remove();
-    node.ariaBusy = true;
-    await download(path, options()).catch((problem) => node.after(Object.assign(error, { textContent: problem.message })));
-    node.ariaBusy = false;
-  }, { className: "small", ...properties });
+  const node = button(
+    text,
+    async () => {
+      error.remove();
+      node.ariaBusy = true;
+      await download(path, options()).catch((problem) =>
+        node.after(Object.assign(error, { textContent: problem.message })),
+      );
+      node.ariaBusy = false;
+    },
+    { className: "small", ...properties },
+  );
   return node;
 }
 
@@ -26,7 +32,12 @@ export function downloads({ id }) {
 export const titled = (title, ...beside) => el("div.titled", el("h2", title), beside);
 
 export function tile(label, value, unit, note) {
-  return el("div.tile", el("span.label", label), el("span.value", el("strong", value), unit && ` ${unit}`), el("small", note));
+  return el(
+    "div.tile",
+    el("span.label", label),
+    el("span.value", el("strong", value), unit && ` ${unit}`),
+    el("small", note),
+  );
 }
 
 /** The value of `predicted_NAME` and its interval, as text. */
@@ -41,36 +52,53 @@ export function estimateTile(label, row, name, unit, decimals, { scale, missing 
   return tile(label, value, interval && unit, interval || missing);
 }
 
-export const rowNotes = (row) => Boolean(row.notes) && el(row.status === "ok" ? "p.hint" : "p.notice", plain(row.notes));
+export const rowNotes = (row) =>
+  Boolean(row.notes) && el(row.status === "ok" ? "p.hint" : "p.notice", plain(row.notes));
 
 /** The one row of an answer; a row that is an error is thrown, for the field that `blame(notes)` names. */
 export function onlyRow(answer, blame = () => null) {
   const [row] = answer.rows;
-  if (row.status === "error") throw new Problem(row.notes, blame(row.notes));
+  if (row.status === "error") throw new Problem(row.notes.replace(/ If it [^.]* header\./, ""), blame(row.notes));
   return row;
 }
 
 export function remarks(answer, title = "How this was worked out") {
   const { messages, ...origin } = answer.about;
   const lines = Object.entries(origin).map(([name, value]) => `${name}: ${value}`);
-  return more(title, el("ul.remarks", messages.map((message) => el("li", plain(message)))), el("p.hint.origin", lines.join(" · ")));
+  return more(
+    title,
+    el(
+      "ul.remarks",
+      messages.map((message) => el("li", plain(message))),
+    ),
+    el("p.hint.origin", lines.join(" · ")),
+  );
 }
 
 export const sections = (answer) => request(`results/${answer.id}/sections`);
 
 export function section({ title, text, figures: list, table }) {
-  return Boolean(text || list.length || table) && card(title, text && el("p", plain(text)), figures(list), table && cellTable(title, table));
+  return (
+    Boolean(text || list.length || table) &&
+    card(title, text && el("p", plain(text)), figures(list), table && cellTable(title, table))
+  );
 }
 
 function statuses({ statuses: counts }) {
   const found = Object.entries(counts).filter(([, count]) => count);
   const words = (status, count) => (status === "ok" ? `${count.toLocaleString("en")} OK` : counted(count, status));
-  return el("span.counts", found.map(([status, count]) => Object.assign(badge(status), { textContent: words(status, count) })));
+  return el(
+    "span.counts",
+    found.map(([status, count]) => Object.assign(badge(status), { textContent: words(status, count) })),
+  );
 }
 
 function furtherTables({ id, tables }) {
   const one = (title) => downloadButton(title, `results/${id}/download/csv?${new URLSearchParams({ table: title })}`);
-  return tables.length > 0 && more("Further tables as CSV (the Excel file holds them all)", el("div.downloads", tables.map(one)));
+  return (
+    tables.length > 0 &&
+    more("Further tables as CSV (the Excel file holds them all)", el("div.downloads", tables.map(one)))
+  );
 }
 
 /** All of an answer. `lead` comes before the table; with `figuresFirst`, so do the report's sections. */
@@ -82,4 +110,5 @@ export async function resultView(answer, title, { lead, figuresFirst = false, op
   return [card(null, head, rows, said, furtherTables(answer)), parts.map(section)];
 }
 
-export const saved = (answer) => el("p.success", { role: "status" }, `Saved as “${answer.model}”. It is now among the models to choose from.`);
+export const saved = (answer) =>
+  el("p.success", { role: "status" }, `Saved as “${answer.model}”. It is now among the models to choose from.`);

@@ -5,16 +5,32 @@ import { choice, group, text, values, write } from "./fields.js";
 import { files } from "./files.js";
 import { counted, LABELS } from "./words.js";
 
-const SCALES = { "": "Tell from the file", absorbance: "Absorbance", reflectance: "Reflectance, 0 to 1", percent: "Reflectance, percent" };
-const ENDINGS = { "": "Nothing", "_\\d+$": "_1, _2, _3", "-\\d+$": "-1, -2, -3", "\\.\\d+$": ".1, .2, .3", " \\d+$": "A space and a number", "[a-zA-Z]$": "a, b, c" };
+const SCALES = {
+  "": "As found",
+  absorbance: "Absorbance",
+  reflectance: "Reflectance, 0 to 1",
+  percent: "Reflectance, percent",
+};
+const ENDINGS = {
+  "": "Nothing",
+  "_\\d+$": "_1, _2, _3",
+  "-\\d+$": "-1, -2, -3",
+  "\\.\\d+$": ".1, .2, .3",
+  " \\d+$": "A space and a number",
+  "[a-zA-Z]$": "a, b, c",
+};
 
 export const spectraField = (label) =>
-  files("spectra", label, { multiple: true, required: "Choose the spectra first.", hint: "A table, or instruments’ own files (ASD, OPUS, SPC, JCAMP-DX…)." });
+  files("spectra", label, {
+    multiple: true,
+    required: "Choose the spectra first.",
+    hint: "A table, or instruments’ own files (ASD, OPUS, SPC, JCAMP-DX…).",
+  });
 
 export function spectraOptions(...further) {
   return more(
     "How to read the spectra",
-    row(choice("scale", LABELS.scale, SCALES), choice("axis", "Axis", { "": "Tell from the file", nm: "nm", "cm-1": "cm⁻¹" })),
+    row(choice("scale", LABELS.scale, SCALES), choice("axis", "Axis", { "": "As found", nm: "nm", "cm-1": "cm⁻¹" })),
     row(text("sample", LABELS.sample), choice("replicates", "Repeat scans end in", ENDINGS)),
     text("sheet", "Sheet"),
     further,
@@ -24,11 +40,16 @@ export function spectraOptions(...further) {
 /** Spectra with their references. It lists the columns that could be calibrated as soon as it has the files. */
 export function calibrationSet() {
   const spectra = spectraField("Spectra");
-  const references = files("references", LABELS.references, { hint: "Joined by sample name. Not needed if they are beside the spectra." });
+  const references = files("references", LABELS.references, {
+    hint: "Joined by sample name. Not needed if they are beside the spectra.",
+  });
   const [found, boxes] = [el("p.success", { role: "status" }), el("div.boxes")];
   const target = group("target", "Properties to calibrate", boxes);
   const options = spectraOptions(
-    row(text("crop", LABELS.crop, { unit: "nm", placeholder: "1100-2400" }), text("group", LABELS.group, { placeholder: "A column, such as date" })),
+    row(
+      text("crop", LABELS.crop, { unit: "nm", placeholder: "1100-2400" }),
+      text("group", LABELS.group, { placeholder: "A column, such as date" }),
+    ),
     text("exclude", LABELS.exclude, { list: true, placeholder: "Sample names, with commas" }),
   );
   const node = el("div.stack", spectra, found, references, target, options);
@@ -36,7 +57,8 @@ export function calibrationSet() {
   target.read = () => [...boxes.querySelectorAll(":checked")].map((box) => box.value);
 
   function offer(columns, ticked) {
-    const box = (value) => el("label.check", el("input", { type: "checkbox", value, checked: ticked.includes(value) }), value);
+    const box = (value) =>
+      el("label.check", el("input", { type: "checkbox", value, checked: ticked.includes(value) }), value);
     fill(boxes, columns.length ? columns.map(box) : el("p.hint", "Columns of reference values appear here."));
   }
 
@@ -52,7 +74,7 @@ export function calibrationSet() {
       found.textContent = `${counted(read.spectra, "scan")} of ${counted(read.samples, "sample")}, ${range} nm.`;
       spectra.complain("");
     } catch (problem) {
-      if (mine === turn) (references.files().some((file) => problem.message.includes(file.name)) ? references : spectra).complain(problem.message);
+      if (mine === turn) (references.isNamedIn(problem.message) ? references : spectra).complain(problem.message);
     }
   }
 
@@ -64,7 +86,8 @@ export function calibrationSet() {
     await look(targets);
   };
   node.withTarget = (fields) => {
-    if (!fields.target.length) throw new Problem("Tick a property. If none is listed, add the reference values.", "target");
+    if (!fields.target.length)
+      throw new Problem("Tick a property. If none is listed, add the reference values.", "target");
     return fields;
   };
   return node;

@@ -4,7 +4,7 @@ import { button, el, fill } from "./dom.js";
 import { setOptions } from "./fields.js";
 import { counted, plain, spoken } from "./words.js";
 
-const PAGE = 50;
+const PAGE = 25;
 const STATUSES = { ok: "OK", warning: "Warning", error: "Error" };
 
 export const badge = (status) => el(`span.badge.${status}`, STATUSES[status]);
@@ -23,20 +23,31 @@ function caption({ header }) {
 
 /** A table from its header cells and rows of cells. */
 export function table(label, heads, rows) {
-  const content = el("table", el("thead", el("tr", heads)), el("tbody", rows.map((cells) => el("tr", cells))));
+  const content = el(
+    "table",
+    el("thead", el("tr", heads)),
+    el(
+      "tbody",
+      rows.map((cells) => el("tr", cells)),
+    ),
+  );
   return el("div.table", { tabIndex: 0, role: "region", ariaLabel: label }, content);
 }
 
 export const th = (content, numeric) => el(numeric ? "th.number" : "th", { scope: "col" }, content);
 
 export function cellTable(label, { headings, rows, total }, head = (heading) => th(caption(heading), heading.numeric)) {
-  const shown = table(label, headings.map(head), rows.map((texts) => texts.map((text, at) => cell(text, headings[at]))));
+  const shown = table(
+    label,
+    headings.map(head),
+    rows.map((texts) => texts.map((text, at) => cell(text, headings[at]))),
+  );
   return [shown, total > rows.length && el("p.hint", `The first ${rows.length} of ${counted(total, "row")}.`)];
 }
 
 export async function resultTable(answer) {
   const wanted = { offset: 0, limit: PAGE };
-  const [body, pager] = [el("div"), el("div.pager")];
+  const [body, pager] = [el("div.paged"), el("div.pager")];
   let turn = 0;
 
   function head(heading) {
@@ -62,7 +73,8 @@ export async function resultTable(answer) {
       fill(body, cellTable("Results", { ...cells, total: 0 }, head));
       [previous.disabled, next.disabled] = [offset === 0, end >= cells.total];
       previous.hidden = next.hidden = cells.total <= PAGE;
-      place.textContent = cells.total > PAGE ? `${offset + 1} to ${end} of ${counted(cells.total, "row")}` : counted(cells.total, "row");
+      place.textContent =
+        cells.total > PAGE ? `${offset + 1} to ${end} of ${counted(cells.total, "row")}` : counted(cells.total, "row");
     } catch (problem) {
       fill(body, el("p.error", { role: "alert" }, problem.message));
     }
@@ -76,7 +88,8 @@ export async function resultTable(answer) {
   const status = el("select", { ariaLabel: "Rows to show", onchange: () => load({ status: status.value }) });
   setOptions(status, { "": "All rows", flagged: "Flagged rows", error: "Errors", ok: "OK rows" });
   const all = el("input", { type: "checkbox", onchange: () => load({ all_columns: all.checked }) });
-  const filters = answer.row_count > 1 && [search, "ok" in answer.statuses && status];
+  const flagged = answer.statuses.ok < answer.row_count && answer.row_count > 1;
+  const filters = (answer.row_count > 8 || flagged) && [search, "ok" in answer.statuses && status];
   await load();
   return [el("div.filters", filters, el("label.check", all, "All columns")), body, fill(pager, place, previous, next)];
 }

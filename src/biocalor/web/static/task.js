@@ -8,10 +8,12 @@ import { plain } from "./words.js";
 /** The field that a problem names, or whose file or command-line option its message names. */
 function culprit(problem, fields, usual) {
   const named = (name) => name && fields.find((node) => node.fieldName === name);
-  const options = [...problem.message.matchAll(/--([a-z-]+)/g)].map(([, option]) => option.replaceAll("-", "_"));
+  const options = [...problem.message.replace(/such as .*/, "").matchAll(/--([a-z-]+)/g)].map(([, option]) =>
+    option.replaceAll("-", "_"),
+  );
   return (
     named(problem.field) ??
-    fields.find((node) => node.files?.().some((file) => problem.message.includes(file.name))) ??
+    fields.find((node) => node.isNamedIn?.(problem.message)) ??
     options.map(named).find(Boolean) ??
     named(usual)
   );
@@ -19,18 +21,28 @@ function culprit(problem, fields, usual) {
 
 /**
  * `run(values, long)` gives what to show; `long(path, fields)` runs a background job with progress and cancel.
- * `shared` are further inputs outside the form, `example` fills the inputs, and `blame` names the field that takes
- * an error which names none.
+ * `shared` are further inputs outside the form, `example(long)` fills the inputs, and `blame` names the field that takes
+ * an error which names none. A `slow` job's last result stays through edits and errors, since it took long to get.
  */
-export function task({ content = [], action, run, example, shared = [], blame, waiting, output = el("div.stack.output") }) {
+export function task({ content = [], action, run, example, shared = [], blame, waiting, slow = false }) {
+  const output = el("div.stack.output");
   const error = el("p.error", { role: "alert", hidden: true });
   const status = el("p.hint", { role: "status" });
   const bar = el("progress", { ariaLabel: "Progress" });
   const cancel = button("Cancel", () => request(`jobs/${job.id}`, { method: "DELETE" }).catch(report));
   const progress = el("div.progress", { hidden: true }, bar, cancel);
-  const tryExample = example && button("Try an example", () => example().then(() => start(), report));
+  const tryExample =
+    example && button("Try an example", () => example(long).then((ready) => ready !== false && start(), report));
   const submit = el("button.primary", action);
-  const form = el("form.stack", { noValidate: true }, content, el("div.actions", submit, tryExample), error, progress, status);
+  const form = el(
+    "form.stack",
+    { noValidate: true },
+    content,
+    el("div.actions", submit, tryExample),
+    error,
+    progress,
+    status,
+  );
   const roots = [...shared, form];
   const stale = el("p.notice", "The inputs have changed since this was calculated.");
   let [turn, job] = [0, null];
@@ -40,7 +52,7 @@ export function task({ content = [], action, run, example, shared = [], blame, w
     const node = culprit(problem, fieldsInUse(roots), blame);
     if (!node) return Object.assign(error, { textContent: plain(problem.message), hidden: false });
     node.complain(problem.message);
-    for (let part = node; (part = part.parentElement?.closest("details")); ) part.open = true;
+    for (let part = node; (part = part.parentElement?.closest("details"));) part.open = true;
     node.scrollIntoView({ block: "nearest" });
     if (focus) node.control.focus();
   }
@@ -78,10 +90,11 @@ export function task({ content = [], action, run, example, shared = [], blame, w
       if (mine !== turn || !shown) return;
       stale.remove();
       if (output.firstChild !== shown) fill(output, shown);
-      if (!quietly && output.getBoundingClientRect().top > innerHeight - 120) output.scrollIntoView({ behavior: "smooth" });
+      if (!quietly && output.getBoundingClientRect().top > innerHeight - 120)
+        output.scrollIntoView({ behavior: "smooth" });
     } catch (problem) {
       if (mine !== turn) return;
-      if (!job) fill(output, waiting && placeholder(waiting)); // a long job's last result is too dear to drop
+      if (!slow) fill(output, waiting && placeholder(waiting));
       report(problem, !quietly);
     } finally {
       if (mine === turn) form.ariaBusy = output.ariaBusy = false;
@@ -91,7 +104,10 @@ export function task({ content = [], action, run, example, shared = [], blame, w
   const answered = () => output.childElementCount > 0 && !output.querySelector(":scope > .placeholder");
   for (const root of roots) {
     for (const name of ["input", "written"]) {
-      root.addEventListener(name, (event) => answered() && !job && event.target.type !== "range" && output.prepend(stale));
+      root.addEventListener(
+        name,
+        (event) => answered() && !slow && event.target.type !== "range" && output.prepend(stale),
+      );
     }
   }
   form.onsubmit = (event) => {

@@ -22,14 +22,20 @@ export const LABELS = {
   target: "Property",
   references: "Reference values",
   any_fuel: "Allow chars and coals",
+  first: "The same samples on the first instrument",
   also: "Second calibration",
 };
 
 const SWITCHES = ["oxygen_holds_ash", "water_in_elements", "moisture_per_dry_mass", "any_fuel"];
 const VALUE = String.raw`(?:"[^"]*"|[^\s=]+=[^\s.,]*)`;
 const PHRASES = [
+  [/(^|[.:] )the table, row/g, "$1Row"],
+  [/^([a-z_]+) \((?:%|g\/kg|fraction|MJ\/kg)\)(?= is )/, (_, name) => spoken(name)],
   [new RegExp(`,? as in --column ${VALUE}`, "g"), ""],
-  [new RegExp(`(?:pass|with) --column(?: ${VALUE})?`, "g"), (text) => `${text[0] === "p" ? "say so " : ""}under “Columns”`],
+  [
+    new RegExp(`(?:pass|with) --column(?: ${VALUE})?`, "g"),
+    (text) => `${text[0] === "p" ? "say so " : ""}under “Columns”`,
+  ],
   [/ The screen shows the best confirmed; -o FILE has them all\./, ""],
   [/; --view samples gives the reasons/, "; the table “samples” gives the reasons"],
   [/, such as --min-hhv.*/, "."],
@@ -64,15 +70,17 @@ const QUANTITIES = {
   share: "Share (%)",
   r2: "R²",
 };
-const ACRONYMS = /\b(mae|mse|rmse|rmsecv|rmsep|mape|aae|abe|sep|rpd|rer|pls|pcr|hhv|lhv|k?pc\d|t2)\b/g;
+const ACRONYMS = /\b(mae|mse|rmse|rmsecv|rmsep|mape|aae|abe|sep|rpd|rer|pls|pcr|hhv|lhv|k?pc\d|t2|r2)\b/g;
 
 /** One of our column names for people. A user's own header, with its capitals or signs, stays as it is. */
 export function spoken(header) {
   const [, name, interval = ""] = header.match(/^(.*?)( \(90% interval\))?$/s);
-  if (!/^[a-z][a-z0-9_]*$/.test(name)) return header;
+  if (!/^[a-z][a-z0-9_%]*$/.test(name)) return header;
   if (Object.hasOwn(QUANTITIES, name)) return QUANTITIES[name] + interval;
   const [, quantity, basis] = name.match(/^(.*?)(?:_(dry|ar|ad|daf))?$/);
-  const words = quantity.replaceAll("_", " ").replace(ACRONYMS, (word) => word.toUpperCase());
+  const words = quantity
+    .replaceAll("_", " ")
+    .replace(ACRONYMS, (word) => word.toUpperCase().replace(/(?<=^[RT])2/, "²"));
   const known = Object.hasOwn(QUANTITIES, quantity) ? QUANTITIES[quantity] : capital(words);
   return known + (basis ? `, ${BASES[basis].toLowerCase()}` : "") + interval;
 }

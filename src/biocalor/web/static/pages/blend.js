@@ -1,18 +1,33 @@
 import { post } from "../api.js";
 import { card, el } from "../dom.js";
-import { basis, choice, group, number, write } from "../fields.js";
+import { choice, group, number, write } from "../fields.js";
 import { files, grid, typedOrFile } from "../files.js";
 import { modelChoice } from "../models.js";
 import { readingOptions, readingPanels } from "../reading.js";
 import { estimateTile, resultView, rowNotes, tile } from "../results.js";
 import { task } from "../task.js";
-import { fixed, LABELS } from "../words.js";
+import { BASES, fixed, LABELS } from "../words.js";
 
-export const lead = "The cheapest mix of feeds that keeps within your limits, or the properties of a mix that you choose.";
+export const lead =
+  "The cheapest mix of feeds that keeps within your limits, or the properties of a mix that you choose.";
 
 const COLUMNS = {
-  ...{ sample: "Feed", "moisture_ar (%)": "Moisture", ash: "Ash", volatile_matter: "Volatiles", fixed_carbon: "Fixed C" },
-  ...{ carbon: "C", hydrogen: "H", nitrogen: "N", sulfur: "S", oxygen: "O", chlorine: "Cl", "hhv (MJ/kg)": "Gross value" },
+  ...{
+    sample: "Feed",
+    "moisture_ar (%)": "Moisture",
+    ash: "Ash",
+    volatile_matter: "Volatiles",
+    fixed_carbon: "Fixed C",
+  },
+  ...{
+    carbon: "C",
+    hydrogen: "H",
+    nitrogen: "N",
+    sulfur: "S",
+    oxygen: "O",
+    chlorine: "Cl",
+    "hhv (MJ/kg)": "Gross value",
+  },
   ...{ price: "Price per t", stock: "Stock (t)", share: "Share" },
 };
 const EXAMPLE = {
@@ -22,7 +37,7 @@ const EXAMPLE = {
     ["Sunflower husk", 10, 3.2, 76.5, 20.3, 49.5, 6, 0.8, 0.13, 40.31, 0.06, "", 120, 250],
     ["Miscanthus", 14, 3, 80, 17, 47.6, 5.9, 0.4, 0.06, 42.89, 0.15, "", 100, 300],
   ],
-  minimum: { lhv_ar: 15.5 },
+  minimum: { lhv_ar: 14.5 },
   maximum: { ash: 2.5, chlorine: 0.1 },
   tonnes: 800,
 };
@@ -40,9 +55,17 @@ function headline(mix) {
 }
 
 export function page() {
-  const hint = "Contents in wt% and gross value in MJ/kg; moisture as received. Leave blank what you lack. With shares, that mix is worked out instead of the cheapest.";
-  const typed = el("div.stack", grid("table", "Feeds", COLUMNS, { rows: 4, required: "Enter the feeds, or take them from a file.", hint }), el("div.row.six", basis("basis")));
-  const source = files("table", "Table of feeds", { required: "Choose a file, or paste cells with their headers.", hint: "Analyses, with a price or a share column, and perhaps a stock." });
+  const hint =
+    "Contents in wt% and gross value in MJ/kg; moisture as received. Leave blank what you lack. With shares, that mix is worked out instead of the cheapest.";
+  const typed = el(
+    "div.stack",
+    grid("table", "Feeds", COLUMNS, { rows: 4, required: "Enter the feeds, or take them from a file.", hint }),
+    el("div.row.six", choice("basis", "Basis", { dry: BASES.dry, ar: BASES.ar, daf: BASES.daf })),
+  );
+  const source = files("table", "Table of feeds", {
+    required: "Choose a file, or paste cells with their headers.",
+    hint: "Analyses, with a price or a share column, and perhaps a stock.",
+  });
   const options = readingOptions();
   const reading = readingPanels(source, options, () => start({ quietly: true }));
   const feeds = typedOrFile("Feeds", typed, [source, options, reading.panels]);
@@ -60,7 +83,7 @@ export function page() {
       number("tonnes", "Amount needed", { unit: "t", large: true }),
       choice("per", "Cheapest per", { tonne: "Tonne", gj: "GJ of net value" }),
       choice("chance", "Chance to meet limits", chances),
-      number("moisture", LABELS.moisture),
+      number("moisture", LABELS.moisture, { unit: "%" }),
       modelChoice("hhv"),
     ),
   );

@@ -17,42 +17,69 @@ const ORIGINS = { wood: "Wood", "non-woody": "Straw, grass, husks" };
 
 function pelletClass(graded) {
   if (graded.status === "error") return "–";
-  const known = graded.class === "none" ? "None" : graded.class;
-  return graded.best_possible_class === graded.class ? known : `${known}, perhaps ${graded.best_possible_class}`;
+  const [sure, best] = [graded.class, graded.best_possible_class];
+  if (sure === best) return sure === "none" ? "None" : sure;
+  return ["none", "undecided"].includes(sure) ? `Possibly ${best}` : `${sure}, possibly ${best}`;
 }
 
 function valueTiles(found, unit) {
   const options = { scale: 1 / about.energy_units[unit], missing: "Needs the total moisture" };
-  return ["hhv_dry", "lhv_dry", "hhv_ar", "lhv_ar"].map((name) => estimateTile(spoken(name), found, name, unit, UNITS[unit], options));
+  return ["hhv_dry", "lhv_dry", "hhv_ar", "lhv_ar"].map((name) =>
+    estimateTile(spoken(name), found, name, unit, UNITS[unit], options),
+  );
 }
 
 async function correlations({ model, ...fields }) {
   const answer = await post("hhv/correlations", { ...fields, view: "samples" });
   const found = onlyRow(answer);
   const names = Object.keys(found);
-  const keys = names.slice(names.indexOf("outside_range") + 1, names.indexOf("status")).filter((key) => found[key] != null);
+  const keys = names
+    .slice(names.indexOf("outside_range") + 1, names.indexOf("status"))
+    .filter((key) => found[key] != null);
   const outside = (found.outside_range ?? "").split(" ");
-  const lines = keys.toSorted((a, b) => found[a] - found[b]).map((key) => [
-    el("td", key),
-    el("td.number", fixed(found[key], 2)),
-    el("td.number", fixed(found[key] - found.predicted_hhv_dry, 2)),
-    el("td", outside.includes(key) ? Object.assign(badge("warning"), { textContent: "Outside its range" }) : ""),
-  ]);
-  const heads = [th("Correlation"), th("Gross value, dry (MJ/kg)", true), th("Less the default model’s", true), th("Note")];
+  const lines = keys
+    .toSorted((a, b) => found[a] - found[b])
+    .map((key) => [
+      el("td", key),
+      el("td.number", fixed(found[key], 2)),
+      el("td.number", fixed(found[key] - found.predicted_hhv_dry, 2)),
+      el("td", outside.includes(key) ? Object.assign(badge("warning"), { textContent: "Outside its range" }) : ""),
+    ]);
+  const heads = [
+    th("Correlation"),
+    th("Gross value, dry (MJ/kg)", true),
+    th("Less the default model’s", true),
+    th("Note"),
+  ];
   const summary = `${keys.length} published formulas apply. Their median is ${fixed(found.median_of_correlations, 2)} MJ/kg; the default model gives ${fixed(found.predicted_hhv_dry, 2)}.`;
   const [spread] = await sections(answer);
-  return card(null, titled("Correlations", downloads(answer)), el("p", summary), figures(spread.figures), table("Correlations", heads, lines), remarks(answer));
+  return card(
+    null,
+    titled("Correlations", downloads(answer)),
+    el("p", summary),
+    figures(spread.figures),
+    table("Correlations", heads, lines),
+    remarks(answer),
+  );
 }
 
 async function importance(fields) {
   const answer = await post("hhv/explain", fields);
   const [index, ...rest] = await sections(answer);
-  return [card(null, titled(index.title, downloads(answer)), el("p", index.text), figures(index.figures), remarks(answer)), rest.map(section)];
+  return [
+    card(null, titled(index.title, downloads(answer)), el("p", index.text), figures(index.figures), remarks(answer)),
+    rest.map(section),
+  ];
 }
 
 function maximise(model) {
-  const bounds = (name) => row(number(`least.${name}`, `${spoken(name)}, least`), number(`most.${name}`, `${spoken(name)}, most`));
-  const inputs = el("div.stack", group("bounds", "Bounds in wt% of dry fuel; a blank is free", el("div.pairs", ANALYSES.map(bounds))), check("any_fuel"));
+  const bounds = (name) =>
+    row(number(`least.${name}`, `${spoken(name)}, least`), number(`most.${name}`, `${spoken(name)}, most`));
+  const inputs = el(
+    "div.stack",
+    group("bounds", "Bounds in wt% of dry fuel; a blank is free", el("div.pairs", ANALYSES.map(bounds))),
+    check("any_fuel"),
+  );
   const { form, output } = task({
     content: inputs,
     action: "Find the highest value",
@@ -63,10 +90,25 @@ function maximise(model) {
       const ends = Object.keys({ ...least, ...most }).map((name) => [name, [least[name] ?? null, most[name] ?? null]]);
       const answer = await post("hhv/maximize", { bounds: Object.fromEntries(ends), ...rest });
       const best = onlyRow(answer);
-      const values = el("div.tiles", ["hhv_dry", "lhv_dry"].map((name) => estimateTile(spoken(name), best, name, "MJ/kg", 2)));
-      const contents = table("Composition", ANALYSES.map((name) => th(`${spoken(name)} (%)`, true)), [ANALYSES.map((name) => el("td.number", fixed(best[name], 2)))]);
+      const values = el(
+        "div.tiles",
+        ["hhv_dry", "lhv_dry"].map((name) => estimateTile(spoken(name), best, name, "MJ/kg", 2)),
+      );
+      const contents = table(
+        "Composition",
+        ANALYSES.map((name) => th(`${spoken(name)} (%)`, true)),
+        [ANALYSES.map((name) => el("td.number", fixed(best[name], 2)))],
+      );
       const [chart] = await sections(answer);
-      return card(null, titled("The best composition", downloads(answer)), values, rowNotes(best), contents, figures(chart.figures), remarks(answer));
+      return card(
+        null,
+        titled("The best composition", downloads(answer)),
+        values,
+        rowNotes(best),
+        contents,
+        figures(chart.figures),
+        remarks(answer),
+      );
     },
   });
   return [card("Maximise within bounds", form), output];
@@ -83,7 +125,11 @@ export function page() {
     if (!place || place.fields === fields) return;
     place.fields = fields;
     fill(place, placeholder(fields ? "Calculating…" : "Calculate a sample first."));
-    const shown = fields && (await views[below.selected](fields).catch((problem) => el("p.error", { role: "alert" }, plain(problem.message))));
+    const shown =
+      fields &&
+      (await views[below.selected](fields).catch((problem) =>
+        el("p.error", { role: "alert" }, plain(problem.message)),
+      ));
     if (shown && place.fields === fields) fill(place, shown);
   }
 
@@ -91,13 +137,20 @@ export function page() {
     const fields = sampleRequest(inputs);
     calculated = null;
     showView();
-    const [answer, grade] = await Promise.all([post("hhv/predict", fields), post("fuel/grade?keep=false", { ...fields, origin })]);
+    const [answer, grade] = await Promise.all([
+      post("hhv/predict", fields),
+      post("fuel/grade?keep=false", { ...fields, origin }),
+    ]);
     const [found, [graded]] = [onlyRow(answer, sampleField), grade.rows];
     calculated = fields;
     showView();
 
-    const tiles = el("div.tiles.two");
-    const unit = choice("shown_in", "Show in", Object.keys(UNITS).map((name) => [name, name]));
+    const tiles = el("div.tiles");
+    const unit = choice(
+      "shown_in",
+      "Show in",
+      Object.keys(UNITS).map((name) => [name, name]),
+    );
     unit.classList.add("inline");
     unit.control.value = sessionStorage.getItem("unit") ?? "MJ/kg";
     unit.oninput = () => {
@@ -105,15 +158,27 @@ export function page() {
       fill(tiles, valueTiles(found, unit.read()));
     };
     unit.oninput();
-    const labels = { basis: inputs.basis, ultimate_basis: inputs.ultimate_basis ?? inputs.basis, pellet_class: pelletClass(graded) };
-    const kept = { inputs: { ...inputs, origin }, row: { ...found, ...labels, model: model.control.selectedOptions[0].text } };
+    const labels = {
+      basis: inputs.basis,
+      ultimate_basis: inputs.ultimate_basis ?? inputs.basis,
+      pellet_class: pelletClass(graded),
+    };
+    const kept = {
+      inputs: { ...inputs, origin },
+      row: { ...found, ...labels, model: model.control.selectedOptions[0].text },
+    };
     const keeper = button("Keep", () => {
       keep(kept);
       Object.assign(keeper, { textContent: "Kept", disabled: true });
       below.select("Compare");
     });
     const reasons = plain(graded.notes.replace(found.notes, "")).trim();
-    const grading = tile(`Pellet class by ${grade.about.scheme}`, pelletClass(graded), "", `${reasons} On these values alone; this is no certification.`);
+    const grading = tile(
+      `Pellet class by ${grade.about.scheme}`,
+      pelletClass(graded),
+      "",
+      `${reasons} On these values alone; this is no certification.`,
+    );
     const messages = [...new Set([...answer.about.messages, ...grade.about.messages])];
     return card(
       null,
@@ -139,6 +204,10 @@ export function page() {
     if (!model.read()) model.write();
     start();
   };
-  const below = tabs("More about this fuel", { Compare: comparison(load), ...places, Maximise: maximise(model) }, showView);
+  const below = tabs(
+    "More about this fuel",
+    { Compare: comparison(load), ...places, Maximise: maximise(model) },
+    showView,
+  );
   return split(card(null, form), output, below);
 }

@@ -1,5 +1,5 @@
 import { about, example, formOf, request } from "../api.js";
-import { button, card, el, fill, more, row, split, tabs } from "../dom.js";
+import { button, card, el, fill, more, narrowSplit, row, tabs } from "../dom.js";
 import { check, choice, number, text, when, write } from "../fields.js";
 import { files } from "../files.js";
 import { BUNDLED, freeName, modelChoice, modelName, onModels, refreshModels } from "../models.js";
@@ -17,11 +17,23 @@ const pathOf = (model) => `models/${encodeURIComponent(model.name)}`;
 
 /** A model's summary, however it is nested. */
 function tree(value) {
-  if (value === null || typeof value !== "object") return typeof value === "number" ? `${Number(value.toPrecision(5))}` : `${value ?? "–"}`;
-  if (!Array.isArray(value)) return el("dl", Object.entries(value).map(([name, entry]) => [el("dt", spoken(name.replaceAll(" ", "_")).replaceAll("_", " ")), el("dd", tree(entry))]));
+  if (value === null || typeof value !== "object")
+    return typeof value === "number" ? `${Number(value.toPrecision(5))}` : `${value ?? "–"}`;
+  if (!Array.isArray(value))
+    return el(
+      "dl",
+      Object.entries(value).map(([name, entry]) => [
+        el("dt", spoken(name.replaceAll(" ", "_")).replaceAll("_", " ")),
+        el("dd", tree(entry)),
+      ]),
+    );
   if (!value.some((entry) => entry && typeof entry === "object")) return value.map(tree).join(", ");
   const names = [...new Set(value.flatMap((entry) => Object.keys(entry ?? {})))];
-  return table("Details", names.map((name) => th(spoken(name))), value.map((entry) => names.map((name) => el("td", tree(entry?.[name])))));
+  return table(
+    "Details",
+    names.map((name) => th(spoken(name))),
+    value.map((entry) => names.map((name) => el("td", tree(entry?.[name])))),
+  );
 }
 
 function library() {
@@ -46,11 +58,28 @@ function library() {
     return [
       el("td", el("strong", model.bundled ? BUNDLED[model.name] : model.name), el("small", model.description)),
       el("td", AREAS[model.area] ?? model.kind, model.area === "nir" && el("small", model.targets.join(", "))),
-      el("td", model.bundled ? "Bundled" : new Date(model.saved).toLocaleDateString(undefined, { dateStyle: "medium" })),
-      el("td.number", button("Details", attempt(show), quiet("Details of")), downloadButton("Download", `${pathOf(model)}/file`, quiet("Download")), !model.bundled && button("Delete", attempt(remove), quiet("Delete"))),
+      el(
+        "td",
+        model.bundled ? "Bundled" : new Date(model.saved).toLocaleDateString(undefined, { dateStyle: "medium" }),
+      ),
+      el(
+        "td.number",
+        button("Details", attempt(show), quiet("Details of")),
+        downloadButton("Download", `${pathOf(model)}/file`, quiet("Download")),
+        !model.bundled && button("Delete", attempt(remove), quiet("Delete")),
+      ),
     ];
   }
-  onModels((models) => fill(list, table("Models", ["Model", "For", "Saved"].map((words) => th(words)).concat(th("Actions", true)), models.map(line))));
+  onModels((models) =>
+    fill(
+      list,
+      table(
+        "Models",
+        ["Model", "For", "Saved"].map((words) => th(words)).concat(th("Actions", true)),
+        models.map(line),
+      ),
+    ),
+  );
 
   const upload = task({
     content: [
@@ -67,10 +96,11 @@ function library() {
       return saved({ model: model.name });
     },
   });
-  const folder = el("p.hint.origin", `Your models are files in ${about.models_folder}. They may hold your training data.`);
-  const layout = split(card("Add a model", upload.form, upload.output), card("Models", list, error, folder), details);
-  layout.classList.add("narrow");
-  return layout;
+  const folder = el(
+    "p.hint.origin",
+    `Your models are files in ${about.models_folder}. They may hold your training data.`,
+  );
+  return narrowSplit(card("Add a model", upload.form, upload.output), card("Models", list, error, folder), details);
 }
 
 /** A long job on a table of fuels. `exampleValues()` gives the example's values. */
@@ -82,55 +112,99 @@ function tableJob({ path, title, action, source, content, exampleValues, waiting
     content: inputs,
     action,
     blame: "table",
+    slow: true,
     waiting,
     example: async () => write(inputs, await exampleValues()),
     async run(fields, long) {
       const hidden = fields.network?.hidden?.map(Number);
-      const answer = await reading.run(path, hidden ? { ...fields, network: { ...fields.network, hidden } } : fields, long);
+      const answer = await reading.run(
+        path,
+        hidden ? { ...fields, network: { ...fields.network, hidden } } : fields,
+        long,
+      );
       return answer && resultView(answer, title, { lead: answer.model && saved(answer), open: true });
     },
   });
   source.addEventListener("chosen", () => reading.inspect());
-  return split(card(null, form), reading.panels, output);
+  return narrowSplit(card(null, form), reading.panels, output);
 }
 
-const analyses = () => files("table", "Analyses with measured gross values", { required: "Choose a table first.", hint: "A sample in each row." });
-const runs = () => files("table", "Measured runs", { required: "Choose a table first.", hint: "The feed’s analysis, temperature, time, and mass_yield or product_ columns." });
+const analyses = () =>
+  files("table", "Analyses with measured gross values", {
+    required: "Choose a table first.",
+    hint: "A sample in each row.",
+  });
+const runs = () =>
+  files("table", "Measured runs", {
+    required: "Choose a table first.",
+    hint: "The feed’s analysis, temperature, time, and mass_yield or product_ columns.",
+  });
 const grouping = (placeholder) => text("group", LABELS.group, { placeholder });
 const preset = () => choice("preset", "Forest settings", { "": "Tune them (slower)", paper: "As published" });
 const network = (...further) =>
   more(
     "The network",
-    row(text("network.hidden", "Hidden units", { list: true, placeholder: "6, 6" }), number("network.epochs", "Epochs", { placeholder: "15000", large: true })),
-    row(number("network.learning_rate", "Learning rate", { placeholder: "0.3" }), number("network.momentum", "Momentum", { placeholder: "0.4" })),
+    row(
+      text("network.hidden", "Hidden units", { list: true, placeholder: "6, 6" }),
+      number("network.epochs", "Epochs", { placeholder: "15000", large: true }),
+    ),
+    row(
+      number("network.learning_rate", "Learning rate", { placeholder: "0.3" }),
+      number("network.momentum", "Momentum", { placeholder: "0.4" }),
+    ),
     further,
   );
 
 function trainHeating() {
-  const method = choice("method", "Method", { adapt: "Adapt the default model (5 samples or more)", network: "A new neural network", linear: "A new linear regression" });
+  const method = choice("method", "Method", {
+    adapt: "Adapt the default (from 5 samples)",
+    network: "A new neural network",
+    linear: "A new linear regression",
+  });
   return tableJob({
     path: "hhv/train",
     title: "The new model",
     action: "Train",
     source: analyses(),
     content: [modelName(), method, when(method, ["network"], network(check("early_stopping", "Stop early")))].concat(
-      more("Options", text("inputs", "Input columns", { list: true, placeholder: "With commas" }), grouping("The sample name")),
+      more(
+        "Options",
+        text("inputs", "Input columns", { list: true, placeholder: "With commas" }),
+        grouping("The sample name"),
+      ),
     ),
-    exampleValues: async () => ({ table: await example("simulated_lab.csv"), save_as: freeName("Example lab (simulated)") }),
+    exampleValues: async () => ({
+      table: await example("simulated_lab.csv"),
+      save_as: freeName("Example lab (simulated)"),
+    }),
     waiting: "Your own bomb results make the model fit your laboratory and your fuels.",
   });
 }
 
 function trainTorrefaction() {
-  const method = choice("method", "Method", { adapt: "Adapt the default model (1 run or more)", forest: "New random forests", severity: "A new severity model (many studies)" });
+  const method = choice("method", "Method", {
+    adapt: "Adapt the default (from 1 run)",
+    forest: "New random forests",
+    severity: "A new severity model (many studies)",
+  });
   const feeds = files("feeds", "Analyses of the feeds", { hint: "Only if the runs have none; joined by sample name." });
   return tableJob({
     path: "torrefaction/train",
     title: "The new model",
     action: "Train",
     source: runs(),
-    content: [modelName(), method, when(method, ["adapt"], feeds, modelChoice("torrefaction", { label: "Model to adapt" })), when(method, ["forest"], preset()), when(method, ["forest", "severity"], grouping("study"))],
-    exampleValues: async () => ({ table: await example("own_runs.csv"), feeds: await example("feeds.csv"), save_as: freeName("Example reactor") }),
+    content: [
+      modelName(),
+      method,
+      when(method, ["adapt"], feeds, modelChoice("torrefaction", { label: "Model to adapt" })),
+      when(method, ["forest"], preset()),
+      when(method, ["forest", "severity"], grouping("study")),
+    ],
+    exampleValues: async () => ({
+      table: await example("own_runs.csv"),
+      feeds: await example("feeds.csv"),
+      save_as: freeName("Example reactor"),
+    }),
     waiting: "Runs from your own reactor correct the model for it.",
   });
 }
@@ -141,9 +215,14 @@ const studyHeating = () =>
     title: "Heating value study",
     action: "Run the study",
     source: analyses(),
-    content: [number("repeats", "Random splits", { placeholder: "50" }), network(), more("An outside test set", files("external", "Samples that nothing is trained on"))],
+    content: [
+      number("repeats", "Random splits", { placeholder: "50" }),
+      network(),
+      more("An outside test set", files("external", "Samples that nothing is trained on")),
+    ],
     exampleValues: async () => ({ table: await example("simulated_lab.csv"), repeats: 5, network: { epochs: 2000 } }),
-    waiting: "The published network against linear regression and the correlations, with its depth, settings and importance.",
+    waiting:
+      "The published network against linear regression and the correlations, with its depth, settings and importance.",
   });
 
 const studyTorrefaction = () =>
@@ -152,7 +231,7 @@ const studyTorrefaction = () =>
     title: "Torrefaction study",
     action: "Run the study",
     source: runs(),
-    content: row(preset(), grouping("study")),
+    content: [preset(), grouping("study")],
     exampleValues: async () => ({ table: await example("simulated_runs.csv"), preset: "paper" }),
     waiting: "The published random forests, with feature selection, importance and partial dependence.",
   });
@@ -163,6 +242,7 @@ function studyNir() {
     content: set,
     action: "Run the study",
     blame: "spectra",
+    slow: true,
     example: () => set.example(["ash"]),
     waiting: "PCR, PLS, kernel PLS and SVR, each after the four published pretreatments.",
     async run(fields, long) {
@@ -170,7 +250,7 @@ function studyNir() {
       return answer && resultView(answer, "NIR study", { open: true });
     },
   });
-  return split(card(null, form), output);
+  return narrowSplit(card(null, form), output);
 }
 
 export function page() {

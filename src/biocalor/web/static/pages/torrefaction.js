@@ -5,7 +5,18 @@ import { figure } from "../figures.js";
 import { files, grid, typedOrFile } from "../files.js";
 import { onKept } from "../kept.js";
 import { modelChoice } from "../models.js";
-import { downloads, estimate, estimateTile, onlyRow, remarks, rowNotes, section, sections, tile, titled } from "../results.js";
+import {
+  downloads,
+  estimate,
+  estimateTile,
+  onlyRow,
+  remarks,
+  rowNotes,
+  section,
+  sections,
+  tile,
+  titled,
+} from "../results.js";
 import { ANALYSES, sampleField, sampleForm, sampleRequest } from "../sample.js";
 import { table, th } from "../tables.js";
 import { task } from "../task.js";
@@ -37,7 +48,7 @@ const LIMITS = {
   min_fuel_ratio: ["Fuel ratio, least"],
   max_fuel_ratio: ["Fuel ratio, most"],
 };
-const SETTLED_MS = 250;
+const SETTLED_MS = 400;
 
 const productTiles = (product) => [
   estimateTile("Mass yield", product, "mass_yield", "%", 1),
@@ -46,27 +57,66 @@ const productTiles = (product) => [
   estimateTile("Net value, dry", product, "lhv_dry", "MJ/kg", 2),
 ];
 
+const leftOut = (answer) =>
+  answer.about.messages
+    .filter((message) => message.includes("left out"))
+    .map((message) => el("p.notice", plain(message)));
+
 function productTable(product) {
   const names = [...ANALYSES, "fuel_ratio", "o_c", "h_c"].filter((name) => product[`predicted_${name}`] != null);
   const line = (name) => {
     const content = ANALYSES.includes(name);
     const { value, interval } = estimate(product, name, content ? 2 : 3);
-    return [el("td", spoken(name) + (content ? " (%)" : " (by mass)")), el("td.number", value), el("td.number", interval)];
+    return [
+      el("td", spoken(name) + (content ? " (%)" : " (by mass)")),
+      el("td.number", value),
+      el("td.number", interval),
+    ];
   };
-  return table("The dry product", [th("The dry product"), th("Predicted", true), th("90% interval", true)], names.map(line));
+  return table(
+    "The dry product",
+    [th("The dry product"), th("Predicted", true), th("90% interval", true)],
+    names.map(line),
+  );
 }
 
 /** The product at the sliders' conditions. It is built once, and then redrawn in place as they move. */
 function liveView() {
-  const [head, tiles, notes, plots, caption, rest] = ["div", "div.tiles", "div", "div.figures", "p.hint", "div.stack"].map((kind) => el(kind));
+  const [head, tiles, notes, plots, caption, rest] = [
+    "div",
+    "div.tiles",
+    "div",
+    "div.figures",
+    "p.hint",
+    "div.stack",
+  ].map((kind) => el(kind));
   const node = card(null, head, tiles, plots, caption, notes, rest);
+  let [drawn, mapped] = [null, false];
+
+  function moveStars(product) {
+    const [map, diagram] = mapped ? plots.children : [];
+    const change = (ratio) => product[`predicted_${ratio}`] / drawn[`predicted_${ratio}`];
+    map?.moveLastPoint(() => [product.temperature, product.time]);
+    diagram?.moveLastPoint((x, y) => [x * change("o_c"), y * change("h_c")]);
+    return node;
+  }
+
   node.show = async (answer) => {
-    const [product, [part]] = [onlyRow(answer, sampleField), answer.sections];
-    fill(head, titled(`${product.sample} at ${product.temperature} °C for ${product.time} min`, answer.id && downloads(answer)));
+    const product = onlyRow(answer, sampleField);
+    fill(
+      head,
+      titled(`${product.sample} at ${product.temperature} °C for ${product.time} min`, answer.id && downloads(answer)),
+    );
     fill(tiles, productTiles(product));
-    fill(notes, rowNotes(product));
+    fill(notes, rowNotes(product), leftOut(answer));
     fill(rest, productTable(product), remarks(answer));
-    caption.textContent = [part.text, ...answer.about.messages.filter((message) => /own run|lab runs/.test(message)).map(plain)].join(" ");
+    if (!answer.sections) return moveStars(product);
+    const [part] = answer.sections;
+    [drawn, mapped] = [product, part.figures[0]?.data[0].type === "contour"];
+    caption.textContent = [
+      part.text,
+      ...answer.about.messages.filter((message) => /own run|lab runs/.test(message)).map(plain),
+    ].join(" ");
     if (node.isConnected && plots.childElementCount === part.figures.length) {
       await Promise.all(part.figures.map((content, at) => plots.children[at].update(content)));
     } else {
@@ -90,10 +140,11 @@ function prediction(feed) {
     shared: [feed],
     waiting: "Enter a feed and press Predict, or try the example. Then move the sliders.",
     example: async () => write(feed, PINE),
-    run: async (inputs) => view.show(await post(`torrefaction/predict?sections=true&keep=${!moving}`, sampleRequest(inputs))),
+    run: async (inputs) =>
+      view.show(await post(`torrefaction/predict?${moving ? "keep=false" : "sections=true"}`, sampleRequest(inputs))),
   });
 
-  // One request at a time, always for the latest position. The server holds only the one where the sliders rest.
+  // One request at a time, always for the latest position. Whole figures and downloads follow once the sliders rest.
   async function follow() {
     behind = busy;
     if (busy) return;
@@ -121,7 +172,11 @@ function design(feed) {
   const inputs = el(
     "div.stack",
     group("limits", "Specification of the dry product", el("div.row.four", limits)),
-    el("div.row.four", number("chance", "Chance", { unit: "%", placeholder: "90" }), number("time", "Fixed time", { unit: "min", placeholder: "Any" })),
+    el(
+      "div.row.four",
+      number("chance", "Chance", { unit: "%", placeholder: "90" }),
+      number("time", "Fixed time", { unit: "min", placeholder: "Any" }),
+    ),
   );
   const job = task({
     content: inputs,
@@ -131,7 +186,7 @@ function design(feed) {
     waiting: "Give one limit or more. You get the conditions that meet them with the best energy yield.",
     async example() {
       write(feed, PINE);
-      write(inputs, { min_hhv: 21.5, min_yield: 55 });
+      write(inputs, { min_hhv: 21, max_o_c: 0.8 });
     },
     async run(given) {
       const answer = await post("torrefaction/design", sampleRequest(given));
@@ -141,10 +196,24 @@ function design(feed) {
         tile("Temperature", `${plan.temperature}`, "°C"),
         tile("Time", `${plan.time}`, "min"),
         tile("Chance to meet it", fixed(plan.chance, 0), "%"),
-        tile(`${wet ? "Wet" : "Dry"} feed needed`, fixed(wet ? plan.wet_feed_per_product : plan.dry_feed_per_product, 2), "t", "per tonne of product"),
+        tile(
+          `${wet ? "Wet" : "Dry"} feed needed`,
+          fixed(wet ? plan.wet_feed_per_product : plan.dry_feed_per_product, 2),
+          "t",
+          "per tonne of product",
+        ),
       ];
-      const title = plan.meets_specification ? "These conditions meet the specification" : "Nothing meets it; this comes nearest";
-      const summary = card(null, titled(title, downloads(answer)), el("div.tiles", tiles, productTiles(plan)), rowNotes(plan), remarks(answer));
+      const title = plan.meets_specification
+        ? "These conditions meet the specification"
+        : "Nothing meets it; this comes nearest";
+      const summary = card(
+        null,
+        titled(title, downloads(answer)),
+        el("div.tiles", tiles, productTiles(plan)),
+        rowNotes(plan),
+        leftOut(answer),
+        remarks(answer),
+      );
       return [summary, (await sections(answer)).map(section)];
     },
   });
@@ -161,10 +230,18 @@ export function page() {
   });
   const runs = typedOrFile(
     "Own runs",
-    grid("runs", "Own runs", RUN_COLUMNS, { rows: 2, hint: "Runs of this feed. Give what you measured of the dry product; one value is enough." }),
+    grid("runs", "Own runs", RUN_COLUMNS, {
+      rows: 2,
+      hint: "Runs of this feed. Give what you measured of the dry product; one value is enough.",
+    }),
     files("runs", "Table of runs", { hint: "Temperature, time, and mass_yield or product_ columns." }),
   );
-  const feed = el("div.stack", sample, modelChoice("torrefaction"), more("Own runs: correct the model for your reactor", runs));
+  const feed = el(
+    "div.stack",
+    sample,
+    modelChoice("torrefaction"),
+    more("Own runs: correct the model for your reactor", runs),
+  );
   const jobs = { "Predict the product": prediction(feed), "Design to a specification": design(feed) };
   const panels = tabs("Task", Object.fromEntries(Object.entries(jobs).map(([title, job]) => [title, job.panel])));
   feed.onkeydown = (event) => event.key === "Enter" && event.target.type === "text" && jobs[panels.selected].start();
