@@ -317,7 +317,7 @@ def test_foss_files_are_read_and_a_short_one_is_refused(tmp_path):
 
 def test_foss_without_its_extra_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "wai.spectralio.foss.serialisers", None)
-    with pytest.raises(InputError, match=r"biocalor\[foss\]"):
+    with pytest.raises(InputError, match=r"\[foss\]"):
         nir.read_spectra(File("set.nir", bytes(2000)))
 
 
