@@ -64,6 +64,11 @@ def test_a_contracts_table(pellets):
     assert (row["contract_lhv_ar"], row["contract_chlorine_dry"]) == ("failed", "passed")  # 16.98 against 17.28 MJ/kg
 
 
+def test_a_class_typed_in_two_ways_is_one_class(pellets):
+    limits = File("classes.csv", b"class,quantity,max\nGood,ash,1\nGOOD.,sulfur,1\n,moisture,5\nFair,ash,2\n")
+    assert fuel.grade(pellets, limits=limits)["class"] == "Fair"
+
+
 def test_earlier_predictions_are_graded(wood):
     product = torrefaction.predict([{**wood, "moisture": 40}], temperature=300, time=60)
     row = fuel.grade(product, maximum={"volatile_matter": 81, "moisture": 10}, minimum={"hhv": 10}).row(0, named=True)

@@ -83,6 +83,13 @@ def own_limits(minimum: Numbers, maximum: Numbers) -> list[Limit]:
     return [limit(quantity, upper, bound) for upper, bounds in given for quantity, bound in bounds.items()]
 
 
+def _one_spelling(names: pl.Series) -> pl.Series:
+    """Each name as it was first typed, whatever its letter case. A blank, as under a merged cell, repeats the last."""
+    filled = names.replace("", None).forward_fill().fill_null("").to_frame()
+    key = pl.first().str.normalize("NFKC").str.to_lowercase().str.strip_chars_end(".")
+    return filled.select(pl.first().first().over(key)).to_series()
+
+
 def read_limits(source: TableSource) -> list[Limit]:
     """A table with a row for each limit: quantity, min or max, and optionally scheme, class, origin and source."""
 
@@ -95,6 +102,7 @@ def read_limits(source: TableSource) -> list[Limit]:
         raise InputError(f"{table.name} needs the columns quantity and min or max, and at most {MAX_LIMITS:,} rows.")
     bounds = {end == "max": table.numbers(columns[end]) for end in ("min", "max") if end in columns}
     text = table.frame.select(pl.all().cast(pl.String).fill_null("").str.strip_chars())
+    text = text.with_columns(_one_spelling(text[columns[name]]) for name in ("scheme", "class") if name in columns)
     limits = []
     for row, cells in enumerate(text.iter_rows(named=True)):
         entry = {name: cells[header] for name, header in columns.items()}
