@@ -8,11 +8,12 @@ from harness import DATA, print_table
 from sklearn.ensemble import RandomForestRegressor
 
 from biocalor.learning.folds import random_split, splits
+from biocalor.learning.inputs import take
 from biocalor.learning.metrics import coverage, scores
 from biocalor.torrefaction.fitting import fit_severity
 from biocalor.torrefaction.forest import FEATURES, matrix
 from biocalor.torrefaction.paper import TABLE_1, TABLE_4
-from biocalor.torrefaction.quantities import OUTPUTS, TARGETS, TEMPERATURE_RANGE, measured, take, title, unmeasured
+from biocalor.torrefaction.quantities import OUTPUTS, TARGETS, TEMPERATURE_RANGE, measured, title, unmeasured
 from biocalor.torrefaction.reading import read_runs
 from biocalor.torrefaction.search import Limit, Search
 

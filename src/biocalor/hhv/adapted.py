@@ -14,7 +14,8 @@ import numpy as np
 from biocalor.arrays import Array
 from biocalor.fuel.quantities import ANALYSES
 from biocalor.hhv.default import DefaultModel
-from biocalor.hhv.estimate import Estimate, Inputs, Ranges, column
+from biocalor.hhv.estimate import Estimate
+from biocalor.learning.inputs import Inputs, Ranges, column
 from biocalor.learning.model_file import ModelFile
 
 UNITS = {"ash": 5.0, "fixed_carbon": 6.0, "carbon": 4.0, "hydrogen": 1.0, "nitrogen": 1.0, "sulfur": 0.5}

@@ -12,13 +12,13 @@ from biocalor.arrays import Array, Indices
 from biocalor.errors import InputError
 from biocalor.fuel.reading import FuelOptions, Fuels, read_fuels
 from biocalor.hhv.comparison import apply_all, rank
-from biocalor.hhv.estimate import Inputs, ranges_of
 from biocalor.hhv.explanation import relative_importance, summary
 from biocalor.hhv.models import default_model
 from biocalor.hhv.network import Network, Settings, Trained, Training, train_networks
 from biocalor.hhv.regression import NetworkModel, along_line, fit_line
 from biocalor.hhv.samples import Samples, input_names, measured_samples
 from biocalor.learning.folds import random_split
+from biocalor.learning.inputs import Inputs, ranges_of
 from biocalor.learning.metrics import scores
 from biocalor.tables.read import TableSource
 from biocalor.workflow import Result, Workflow

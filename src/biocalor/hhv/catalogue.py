@@ -12,7 +12,8 @@ import numpy as np
 from biocalor.arrays import Array, Mask
 from biocalor.fuel.arithmetic import ash_free, with_moisture
 from biocalor.fuel.quantities import SYMBOLS
-from biocalor.hhv.estimate import Estimate, Inputs, Ranges, column, missing_inputs
+from biocalor.hhv.estimate import Estimate, missing_inputs
+from biocalor.learning.inputs import Inputs, Ranges, column
 
 _NAMES = {symbol: name for name, symbol in SYMBOLS.items()}
 _ZERO_IF_MISSING = ("sulfur", "chlorine")

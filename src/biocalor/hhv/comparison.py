@@ -10,9 +10,9 @@ from biocalor.arrays import Array, Mask
 from biocalor.errors import InputError
 from biocalor.fuel.reading import FuelOptions, Fuels, read_fuels
 from biocalor.hhv.catalogue import catalogue
-from biocalor.hhv.estimate import Inputs
 from biocalor.hhv.models import default_model
 from biocalor.hhv.values import estimate_fuels, model_inputs
+from biocalor.learning.inputs import Inputs
 from biocalor.learning.metrics import scores
 from biocalor.tables.read import TableSource
 from biocalor.workflow import Result, Workflow, predicted_columns

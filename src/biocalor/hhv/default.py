@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from biocalor.arrays import Array, Indices
 from biocalor.fuel.quantities import ANALYSES
-from biocalor.hhv.estimate import Estimate, Inputs, Ranges, column, outside_ranges
+from biocalor.hhv.estimate import Estimate, outside_ranges
 from biocalor.hhv.lattice import Lattice
+from biocalor.learning.inputs import Inputs, Ranges, column, stored_ranges
 from biocalor.learning.model_file import ModelFile
 
 KIND = "hhv-default"
@@ -109,7 +110,7 @@ class DefaultModel:
             line, spread, *knots = np.split(file.arrays[f"lattice{place}"], np.cumsum(sizes))
             lattices.append(Lattice(tuple(names), knots, line, spread, nodes))
         levels = [Level(dict(level["weights"]), float(level["margin"])) for level in parameters["levels"]]
-        ranges = {name: (float(low), float(high)) for name, (low, high) in parameters["ranges"].items()}
+        ranges = stored_ranges(parameters["ranges"])
         return cls(lattices, levels, file.arrays["scale"], float(parameters["recheck_ratio"]), ranges, file.provenance)
 
     @classmethod

@@ -1,6 +1,5 @@
 """What every heating value model takes and gives."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -8,12 +7,9 @@ import numpy as np
 
 from biocalor.arrays import Array, Mask
 from biocalor.fuel.quantities import spoken
+from biocalor.learning.inputs import Inputs, Ranges, column
 from biocalor.learning.intervals import half_width
 
-Inputs = Mapping[str, Array]
-"""Dry contents in wt% (and moisture, or a model's other inputs) by name; NaN or absent where unknown."""
-
-Ranges = Mapping[str, tuple[float, float]]
 RECHECK_LEVEL = 0.99
 
 
@@ -42,16 +38,8 @@ class Model(Protocol):
     def ranges(self) -> Ranges:
         """The least and greatest of each input, and of ``hhv``, in the training data."""
 
-    def estimate(self, inputs: Inputs) -> Estimate: ...
-
-
-def column(inputs: Inputs, name: str) -> Array:
-    return inputs[name] if name in inputs else np.full(len(next(iter(inputs.values()))), np.nan)
-
-
-def ranges_of(inputs: Inputs) -> dict[str, tuple[float, float]]:
-    known = {name: values[np.isfinite(values)] for name, values in inputs.items()}
-    return {name: (float(values.min()), float(values.max())) for name, values in known.items() if len(values)}
+    def estimate(self, inputs: Inputs) -> Estimate:
+        """From dry contents in wt%, the moisture, and any other inputs of the model."""
 
 
 def outside_ranges(

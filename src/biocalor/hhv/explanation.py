@@ -10,9 +10,10 @@ from biocalor.errors import InputError
 from biocalor.fuel.reading import FuelOptions, read_fuels
 from biocalor.hhv.adapted import AdaptedModel
 from biocalor.hhv.default import DefaultModel
-from biocalor.hhv.estimate import Inputs, Model, column
+from biocalor.hhv.estimate import Model
 from biocalor.hhv.models import ModelChoice, load
 from biocalor.hhv.values import estimate_fuels, model_inputs
+from biocalor.learning.inputs import Inputs, column
 from biocalor.tables.read import TableSource
 from biocalor.workflow import Result, Workflow, predicted_columns
 

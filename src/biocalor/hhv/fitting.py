@@ -18,9 +18,10 @@ from sklearn.ensemble import ExtraTreesRegressor
 from biocalor.arrays import Array, Indices, Mask
 from biocalor.hhv.catalogue import catalogue
 from biocalor.hhv.default import DefaultModel, Level
-from biocalor.hhv.estimate import RECHECK_LEVEL, Inputs, ranges_of
+from biocalor.hhv.estimate import RECHECK_LEVEL
 from biocalor.hhv.lattice import Lattice, coordinates
 from biocalor.learning.folds import group_folds, splits
+from biocalor.learning.inputs import Inputs, ranges_of, take
 from biocalor.learning.intervals import half_width
 from biocalor.learning.parallel import parallel_map
 
@@ -54,7 +55,7 @@ def fit_default(inputs: Inputs, hhv: Array, groups: Indices) -> DefaultModel:
     for (_, unseen), lattices in zip(rows[1:], fits[1:], strict=True):
         for place, lattice in enumerate(lattices):
             known = unseen[_has(inputs, lattice.names)[unseen]]
-            held_out[place, known], distances[place, known] = lattice.evaluate({n: inputs[n][known] for n in inputs})
+            held_out[place, known], distances[place, known] = lattice.evaluate(take(inputs, known))
 
     best = np.where(np.isnan(held_out[0]), held_out[INPUT_SETS.index(_PROXIMATE)], held_out[0])
     scale = _error_scale(best, np.abs(best - hhv))

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from biocalor.arrays import Array
-from biocalor.hhv.estimate import Inputs
+from biocalor.learning.inputs import Inputs
 
 _CHUNK = 8192  # keeps the corners of a chunk in the processor's cache
 

@@ -2,13 +2,14 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from biocalor.arrays import Array
-from biocalor.hhv.estimate import Estimate, Inputs, Ranges, column, missing_inputs, outside_ranges
+from biocalor.hhv.estimate import Estimate, missing_inputs, outside_ranges
 from biocalor.hhv.network import Network
+from biocalor.learning.inputs import Inputs, Ranges, column, stored_ranges
 from biocalor.learning.model_file import ModelFile
 
 
@@ -35,9 +36,9 @@ class Regression(ABC):
         return Estimate(value, np.where(np.isnan(value), np.nan, self.margin), self.recheck_ratio, warnings, refusals)
 
     @staticmethod
-    def _shared(file: ModelFile) -> tuple[tuple[str, ...], Any, float, float, dict[str, str]]:
+    def _shared(file: ModelFile) -> tuple[tuple[str, ...], Ranges, float, float, dict[str, str]]:
         manifest, names = file.manifest, tuple(map(str, file.manifest["inputs"]))
-        ranges = {name: tuple(map(float, manifest["training_range"][name])) for name in (*names, "hhv")}
+        ranges = stored_ranges({name: manifest["training_range"][name] for name in (*names, "hhv")})
         parameters = manifest["parameters"]
         return names, ranges, float(parameters["margin"]), float(parameters["recheck_ratio"]), file.provenance
 

@@ -14,6 +14,7 @@ from biocalor.fuel.quantities import ANALYSES, COMPOSITION, ENERGIES, spoken
 from biocalor.fuel.reading import Fuels
 from biocalor.hhv.models import default_model
 from biocalor.hhv.values import model_inputs
+from biocalor.learning.inputs import take
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Samples:
         return np.column_stack([self.inputs[name] for name in self.names])
 
     def part(self, rows: Indices) -> dict[str, Array]:
-        return {name: values[rows] for name, values in self.inputs.items()}
+        return take(self.inputs, rows)
 
 
 def input_names(fuels: Fuels, given: Sequence[str], *, choose: bool = True) -> tuple[str, ...]:
@@ -90,7 +91,7 @@ def measured_samples(
         )
     if len(np.unique(groups)) < 2:
         raise InputError(f'{table.name}: "{group}" has one value, and cross-validation needs at least two groups.')
-    inputs = {name: values[rows] for name, values in inputs.items()}
+    inputs = take(inputs, rows)
     hhv = fuels.dry["hhv"][rows]
     for name, values in ({"hhv": hhv} | {name: inputs[name] for name in names}).items():
         known = values[~np.isnan(values)]

@@ -11,12 +11,13 @@ from biocalor.arrays import Array
 from biocalor.errors import InputError
 from biocalor.fuel.reading import FuelOptions, read_fuels
 from biocalor.hhv.adapted import UNITS, fit_correction
-from biocalor.hhv.estimate import margins, ranges_of
+from biocalor.hhv.estimate import margins
 from biocalor.hhv.models import ModelChoice, default_model, load
 from biocalor.hhv.network import Network, Settings, plan_training, train_networks
 from biocalor.hhv.regression import NetworkModel, along_line, fit_line
 from biocalor.hhv.samples import Samples, input_names, measured_samples
 from biocalor.learning.folds import group_folds, splits
+from biocalor.learning.inputs import ranges_of
 from biocalor.learning.intervals import half_width
 from biocalor.learning.metrics import scores
 from biocalor.learning.model_file import ModelFile

@@ -8,8 +8,9 @@ from biocalor.arrays import Array, Mask
 from biocalor.errors import InputError
 from biocalor.fuel.arithmetic import NET_PER_HYDROGEN, net_dry
 from biocalor.fuel.reading import Fuels
-from biocalor.hhv.estimate import Estimate, Inputs, Model, column
+from biocalor.hhv.estimate import Estimate, Model
 from biocalor.hhv.models import bundled_file, default_model
+from biocalor.learning.inputs import Inputs, column
 
 BOMB_MARGIN = 0.235
 """Half the 90% interval of a bomb result [MJ/kg], from a reproducibility limit of 0.40 (2.8 standard deviations)."""

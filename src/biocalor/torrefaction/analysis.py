@@ -8,11 +8,12 @@ import polars as pl
 
 from biocalor.arrays import Array
 from biocalor.fuel.reading import FuelOptions
+from biocalor.learning.inputs import column, take
 from biocalor.learning.metrics import scores
 from biocalor.tables.read import TableSource
 from biocalor.torrefaction.correlation import correlations
 from biocalor.torrefaction.paper import Outliers, beyond_fences, present, screen
-from biocalor.torrefaction.quantities import LABELS, Runs, column, measured, take
+from biocalor.torrefaction.quantities import LABELS, Runs, measured
 from biocalor.torrefaction.reading import read_measured
 from biocalor.torrefaction.training import (
     LEAST_GROUPS,

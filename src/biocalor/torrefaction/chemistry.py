@@ -12,7 +12,8 @@ import numpy as np
 from biocalor.arrays import Array
 from biocalor.fuel.arithmetic import net_dry
 from biocalor.fuel.quantities import ELEMENTS
-from biocalor.torrefaction.quantities import RATIOS, Runs, column
+from biocalor.learning.inputs import column
+from biocalor.torrefaction.quantities import RATIOS, Runs
 
 RATES = ("carbon", "hydrogen", "nitrogen", "sulfur", "volatile_matter", "energy")
 """The elements' rates are logarithms, relative to oxygen's."""

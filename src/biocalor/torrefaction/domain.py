@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from biocalor.learning.inputs import Ranges, column, ranges_of, stored_ranges
 from biocalor.tables.notes import Notes
-from biocalor.torrefaction.quantities import ANALYSIS, LABELS, Runs, column
-
-Ranges = Mapping[str, tuple[float, float]]
+from biocalor.torrefaction.quantities import ANALYSIS, LABELS, Runs
 
 WATCHED = (*ANALYSIS, "hhv", "moisture", "temperature", "time", "particle_size")
 MARGIN = 0.05
@@ -19,16 +18,11 @@ LARGEST_LAB_PARTICLE = 10.0
 
 def widened(ranges: Ranges, runs: Runs) -> Ranges:
     """``ranges`` stretched to hold ``runs``."""
-    known = {name: np.append(column(runs, name), ranges.get(name, ())) for name in WATCHED}
-    return {
-        name: (float(np.nanmin(values)), float(np.nanmax(values)))
-        for name, values in known.items()
-        if np.isfinite(values).any()
-    }
+    return ranges_of({name: np.append(column(runs, name), ranges.get(name, ())) for name in WATCHED})
 
 
 def read_ranges(stored: Mapping[str, Any]) -> Ranges:
-    return {name: (float(low), float(high)) for name, (low, high) in stored.items() if name in LABELS}
+    return {name: ends for name, ends in stored_ranges(stored).items() if name in LABELS}
 
 
 def flag_outside(ranges: Ranges, runs: Runs, notes: Notes) -> None:

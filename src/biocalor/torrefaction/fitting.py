@@ -13,6 +13,7 @@ import numpy as np
 
 from biocalor.arrays import Array, Indices
 from biocalor.learning.folds import group_folds, splits
+from biocalor.learning.inputs import column, take
 from biocalor.learning.intervals import half_width
 from biocalor.learning.parallel import parallel_map
 from biocalor.torrefaction.correlation import correlations
@@ -30,7 +31,7 @@ from biocalor.torrefaction.evidence import (
     rising_with_severity,
     typicality,
 )
-from biocalor.torrefaction.quantities import ANALYSIS, OUTPUTS, Runs, column, take, unmeasured
+from biocalor.torrefaction.quantities import ANALYSIS, OUTPUTS, Runs, unmeasured
 from biocalor.torrefaction.response import to_scale
 from biocalor.torrefaction.severity import CASES, CHANCES, SeverityModel
 

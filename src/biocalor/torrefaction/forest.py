@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from biocalor.arrays import Array
+from biocalor.learning.inputs import Ranges, column
 from biocalor.learning.model_file import ModelFile
 from biocalor.learning.trees import Forest
-from biocalor.torrefaction.domain import Ranges, read_ranges
-from biocalor.torrefaction.quantities import LABELS, TARGETS, Estimate, Runs, column
+from biocalor.torrefaction.domain import read_ranges
+from biocalor.torrefaction.quantities import LABELS, TARGETS, Estimate, Runs
 
 KIND = "torrefaction-forest"
 FEATURES = (

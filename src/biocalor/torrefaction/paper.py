@@ -8,11 +8,12 @@ import numpy as np
 
 from biocalor.arrays import Array, Indices, Mask
 from biocalor.learning.folds import group_folds, random_split, splits
+from biocalor.learning.inputs import column, count, take
 from biocalor.learning.parallel import parallel_map
 from biocalor.learning.trees import Forest
 from biocalor.torrefaction.correlation import correlations
 from biocalor.torrefaction.forest import FEATURES, TargetForest, matrix
-from biocalor.torrefaction.quantities import Runs, column, count, measured, take
+from biocalor.torrefaction.quantities import Runs, measured
 from biocalor.torrefaction.tuning import Grid, Settings, cross_validate, grow
 
 Outliers = Literal["target", "all", "none"]
@@ -46,7 +47,7 @@ class Recipe:
     preset: bool = False
     outliers: Outliers = "target"
     seed: int = 0
-    grid: Grid = Grid()  # noqa: RUF009 (it is frozen)
+    grid: Grid = Grid()
 
 
 @dataclass(frozen=True)

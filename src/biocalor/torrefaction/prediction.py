@@ -7,13 +7,14 @@ import numpy as np
 
 from biocalor.arrays import Array, Indices
 from biocalor.fuel.reading import FuelOptions, Fuels
+from biocalor.learning.inputs import column
 from biocalor.learning.model_file import ModelSource
 from biocalor.tables.read import TableSource
 from biocalor.torrefaction.domain import flag_outside
 from biocalor.torrefaction.forest import ForestModel
 from biocalor.torrefaction.models import Model
 from biocalor.torrefaction.preparation import prepare, product_columns
-from biocalor.torrefaction.quantities import LABELS, Estimate, Runs, column
+from biocalor.torrefaction.quantities import LABELS, Estimate, Runs
 from biocalor.torrefaction.reading import Feeds, read_runs
 from biocalor.workflow import Result, Workflow
 

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from biocalor.arrays import Array
+from biocalor.learning.inputs import count
 from biocalor.learning.model_file import ModelSource
 from biocalor.tables.read import TableSource
 from biocalor.torrefaction.models import Model, open_model, severity_model
-from biocalor.torrefaction.quantities import Estimate, count
+from biocalor.torrefaction.quantities import Estimate
 from biocalor.torrefaction.reading import Feeds, read_own_runs
 from biocalor.torrefaction.severity import SeverityModel
 from biocalor.workflow import predicted_columns

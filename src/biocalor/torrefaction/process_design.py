@@ -10,6 +10,7 @@ import polars as pl
 from biocalor.arrays import Array
 from biocalor.errors import InputError
 from biocalor.fuel.reading import FuelOptions
+from biocalor.learning.inputs import column
 from biocalor.learning.intervals import chance_as_fraction
 from biocalor.learning.model_file import ModelSource
 from biocalor.progress import track
@@ -19,7 +20,7 @@ from biocalor.torrefaction.conditions import check_given
 from biocalor.torrefaction.domain import flag_outside
 from biocalor.torrefaction.models import severity_model
 from biocalor.torrefaction.preparation import prepare, product_columns
-from biocalor.torrefaction.quantities import LABELS, column
+from biocalor.torrefaction.quantities import LABELS
 from biocalor.torrefaction.reading import Feeds, read_feeds
 from biocalor.torrefaction.search import TEMPERATURES, TIMES, Limit, Search, Surface
 from biocalor.torrefaction.severity import SeverityModel

@@ -1,15 +1,15 @@
 """The names of what goes into a torrefaction run and what comes out. Everything is on a dry basis."""
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from biocalor.arrays import Array, Indices, Mask
+from biocalor.arrays import Array
 from biocalor.fuel.arithmetic import net_dry
 from biocalor.fuel.quantities import ELEMENTS
+from biocalor.learning.inputs import Inputs, column
 
-Runs = Mapping[str, Array]
+Runs = Inputs
 """Equally long columns by own name, NaN where unknown: the feed's analysis and ``hhv``, ``temperature`` [°C] and
 ``time`` [min], and any measured ``mass_yield`` and ``product_`` quantities."""
 
@@ -54,19 +54,6 @@ def title(name: str, *, unit: bool = False) -> str:
     """
     words, symbol = LABELS[name]
     return words[0].upper() + words[1:] + f" ({symbol})" * bool(unit and symbol)
-
-
-def count(runs: Runs) -> int:
-    return len(next(iter(runs.values())))
-
-
-def column(runs: Runs, name: str) -> Array:
-    """A column, all NaN if it is absent."""
-    return runs[name] if name in runs else np.full(count(runs), np.nan)
-
-
-def take(runs: Runs, rows: Indices | Mask | slice) -> dict[str, Array]:
-    return {name: values[rows] for name, values in runs.items()}
 
 
 def unmeasured(runs: Runs) -> dict[str, Array]:

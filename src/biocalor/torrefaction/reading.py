@@ -11,11 +11,12 @@ from biocalor.errors import InputError
 from biocalor.fuel.columns import assign_columns
 from biocalor.fuel.headers import FUEL_HEADERS
 from biocalor.fuel.reading import FuelOptions, Fuels, read_fuels
+from biocalor.learning.inputs import column, take
 from biocalor.tables.read import TableSource, read_table
 from biocalor.tables.table import Table
 from biocalor.torrefaction.conditions import check_conditions, check_given
 from biocalor.torrefaction.evidence import ALL_OBSERVED, comparable
-from biocalor.torrefaction.quantities import ANALYSIS, RATIOS, Runs, column, take
+from biocalor.torrefaction.quantities import ANALYSIS, RATIOS, Runs
 
 MAX_RUNS = 20_000
 FEED = (*ANALYSIS, "hhv")

@@ -12,12 +12,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from biocalor.arrays import Array, Mask
+from biocalor.learning.inputs import Ranges, column, count, take
 from biocalor.learning.intervals import LEVEL
 from biocalor.learning.model_file import ModelFile
 from biocalor.torrefaction.chemistry import Feed, gaps, product
-from biocalor.torrefaction.domain import Ranges, read_ranges, widened
+from biocalor.torrefaction.domain import read_ranges, widened
 from biocalor.torrefaction.evidence import ALL_OBSERVED, SHAPE, SIZE, Noise, latent_covariances, update
-from biocalor.torrefaction.quantities import ANALYSIS, LABELS, OUTPUTS, Estimate, Runs, column, count, take
+from biocalor.torrefaction.quantities import ANALYSIS, LABELS, OUTPUTS, Estimate, Runs
 from biocalor.torrefaction.response import (
     FEED_TERMS,
     LATENTS,

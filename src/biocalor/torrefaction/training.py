@@ -9,13 +9,14 @@ import polars as pl
 from biocalor.arrays import Array, Indices
 from biocalor.errors import InputError
 from biocalor.fuel.reading import FuelOptions
+from biocalor.learning.inputs import count
 from biocalor.learning.metrics import scores
 from biocalor.learning.model_file import ModelSource
 from biocalor.tables.read import TableSource
 from biocalor.torrefaction.fitting import fit_severity
 from biocalor.torrefaction.models import open_model, severity_model
 from biocalor.torrefaction.paper import LEAST_ROWS, Outliers, Recipe
-from biocalor.torrefaction.quantities import OUTPUTS, TARGETS, Runs, count, measured, unmeasured
+from biocalor.torrefaction.quantities import OUTPUTS, TARGETS, Runs, measured, unmeasured
 from biocalor.torrefaction.reading import Measured, read_feeds, read_measured, read_own_runs
 from biocalor.torrefaction.validation import (
     ForestTrial,

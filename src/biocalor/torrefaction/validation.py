@@ -8,6 +8,7 @@ import numpy as np
 
 from biocalor.arrays import Array, Indices
 from biocalor.learning.folds import group_folds, splits
+from biocalor.learning.inputs import count, take
 from biocalor.learning.intervals import half_width
 from biocalor.learning.metrics import scores
 from biocalor.learning.parallel import parallel_map
@@ -26,7 +27,7 @@ from biocalor.torrefaction.paper import (
     paper_split,
     try_out,
 )
-from biocalor.torrefaction.quantities import OUTPUTS, Runs, count, measured, take, unmeasured
+from biocalor.torrefaction.quantities import OUTPUTS, Runs, measured, unmeasured
 from biocalor.torrefaction.severity import SeverityModel
 
 FORESTS = ("full", "reduced")
