@@ -31,7 +31,8 @@ SAMPLE = {"moisture": 8, "ash": 0.5, "volatile_matter": 83, "fixed_carbon": 16.5
 SAMPLE |= {"nitrogen": 0.2, "sulfur": 0.02, "oxygen": 43.18}
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 CLIENTS, REQUESTS_EACH = 20, 15
-# From moving a slider to the end of the frame that shows the new values and markers.
+# From moving a slider to the end of the frame that shows the new values and markers; and, once it rests, the
+# time that the page takes to fetch and draw both figures whole.
 DRAG = """async () => {
     const [slider, times] = [document.querySelector("input[type=range]"), []];
     for (let temperature = 202; temperature <= 300; temperature += 2) {
@@ -43,7 +44,16 @@ DRAG = """async () => {
         });
         times.push((performance.now() - start) / 1000);
     }
-    return times;
+    const redraws = [];
+    for (let round = 0; round < 5; round++) {
+        await new Promise((rested) => setTimeout(rested, 600));
+        const start = performance.now();
+        slider.form.requestSubmit();
+        while (slider.form.ariaBusy === "true") await new Promise((later) => setTimeout(later));
+        await new Promise((painted) => requestAnimationFrame(() => setTimeout(painted)));
+        redraws.push((performance.now() - start) / 1000);
+    }
+    return [times, redraws];
 }"""
 
 
@@ -125,7 +135,7 @@ def calibrate(server: Server, name: str) -> None:
     server.whole_job("nir/train", spectra, {"target": ["hhv"], "basis": "dry", "save_as": name})
 
 
-def latency(server: Server, slider: Callable[[], list[float]] | None, when: str) -> Iterator[Timing]:
+def latency(server: Server, slider: Callable[[], list[list[float]]] | None, when: str) -> Iterator[Timing]:
     scan = pl.read_csv(example_files()["nir_simulated_new.csv"]).drop("sample", "scan")
     spectrum = {"wavelengths": list(map(float, scan.columns)), "values": scan.row(0)}
     calls = {
@@ -143,11 +153,12 @@ def latency(server: Server, slider: Callable[[], list[float]] | None, when: str)
 
     yield server.timed("those three in turn", f"{CLIENTS} clients, {CLIENTS * REQUESTS_EACH} requests{when}", crowd, 1)
     if slider:
-        yield Timing("torrefaction slider", "browser", f"1 move{when}", statistics.median(slider()))
+        for size, times in zip(("1 move", "whole figures at rest"), slider(), strict=True):
+            yield Timing("torrefaction slider", "browser", size + when, statistics.median(times))
 
 
 @contextmanager
-def open_slider(url: str) -> Iterator[Callable[[], list[float]] | None]:
+def open_slider(url: str) -> Iterator[Callable[[], list[list[float]]] | None]:
     if (path := shutil.which("chromium") or shutil.which("chromium-browser")) is None:
         yield None
         return
@@ -158,13 +169,7 @@ def open_slider(url: str) -> Iterator[Callable[[], list[float]] | None]:
         page.goto(f"{url}#torrefaction")
         page.get_by_role("button", name="Try an example").click()
         page.locator(".scatterlayer .point").nth(2).wait_for()
-
-        def drag() -> list[float]:
-            times = page.evaluate(DRAG)
-            page.get_by_role("button", name="Report").wait_for()
-            return times
-
-        yield drag
+        yield partial(page.evaluate, DRAG)
 
 
 def responsiveness(folder: Path) -> list[Timing]:

@@ -1,6 +1,7 @@
 """Each page's main task and its commonest mistake, in a real browser."""
 
 import re
+from urllib.parse import urlencode
 
 import polars as pl
 import pytest
@@ -128,7 +129,7 @@ def test_many_samples(page, examples, tmp_path):
     control(page, "Search the rows").fill("husk")
     expect(results(page)).to_have_count(2)
     control(page, "Work out").select_option("fuel/grade")
-    expect(page.get_by_role("columnheader", name="Class", exact=True)).to_be_visible()
+    expect(page.get_by_role("columnheader", name="Best possible class")).to_be_visible()
 
 
 def test_a_paste_is_asked_its_basis_and_its_columns_are_corrected(page):
@@ -262,6 +263,21 @@ def test_models(page, server):
     expect(page.get_by_role("heading", name="Heating value study")).to_be_visible()
     press(page, "Heating value", "link")
     expect(control(page, "Model").get_by_role("option", name="Mine")).to_have_count(1)
+
+
+def test_a_browser_signs_in_with_the_token_and_takes_a_dropped_file(page, serving, tmp_path):
+    with serving(tmp_path, "--token", token := "a=token+for/tests&only") as guarded:
+        page.goto(f"{guarded.url}/?{urlencode({'token': token})}#samples")
+        drop = """(zone) => {
+            const dataTransfer = new DataTransfer();
+            dataTransfer.items.add(new File(["sample,carbon,hydrogen\\npine,50,6"], "dropped.csv"));
+            zone.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
+        }"""
+        page.locator(".drop").evaluate(drop)
+        expect(results(page)).to_have_count(1)
+        expect(page.locator(".notice")).to_contain_text("assumed")
+        expect(page.get_by_text("3 of 3 recognised")).to_be_visible()
+        assert page.url == f"{guarded.url}/#samples"
 
 
 @pytest.mark.parametrize("name", ["heating", "samples", "torrefaction", "nir", "blend", "models"])

@@ -114,11 +114,12 @@ def read_spectra(body: requests.Samples, held: Held) -> SpectraReading:
     given = held.arguments("nir.read", body)
     spectra = nir.read_spectra(**{name: given[name] for name in requests.Spectra.model_fields if name in given})
     tables = [spectra.table, *([read_table(given["references"])] if "references" in given else [])]
+    labels = {spectra.name_column.casefold(), "sample", "id", "scan", "replicate"}
     numeric = [
         name
         for table in tables
         for name in table.columns[:MAX_COLUMNS]
-        if name != spectra.name_column and pl.Series(table.numbers(name).values).is_finite().any()
+        if name.casefold() not in labels and pl.Series(table.numbers(name).values).is_finite().any()
     ]
     return SpectraReading(
         spectra=int((~spectra.notes.failed).sum()),

@@ -122,7 +122,7 @@ class FuelBlend(HhvPredict):
     maximum: Limits = None
     tonnes: float | None = None
     per: Literal["tonne", "gj"] | None = None
-    chance: float | None = Field(default=None, description="From 0.5 to below 1.")
+    chance: float | None = Field(default=None, description="In percent, from 50 to below 100.")
     moisture: Moisture = None
 
 

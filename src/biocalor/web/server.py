@@ -38,7 +38,7 @@ def run(folder: Path, access: Access, port: int | None, *, browser: bool, say: C
         if port is None and access == Access() and _serves(folder):
             return say(f"biocalor is already running at {show(USUAL_PORT, serving=False)}")
         if port is not None or not is_loopback(access.host):
-            reason = getattr(error, "strerror", None) or error
+            reason = str(getattr(error, "strerror", None) or error).partition(" (")[0].rstrip(".")
             raise InputError(f"Cannot listen on {access.host}: {reason}. Choose another --port or --host.") from error
         sock = _listen(access.host, 0)
     say(f"biocalor is running at {show(sock.getsockname()[1], serving=True)}")

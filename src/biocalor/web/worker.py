@@ -74,6 +74,7 @@ class Worker:
 
 def _serve(pipe: Pipe, lifeline: Pipe) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is the server's to handle
+    os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")  # joblib tidies up after a cancel, and says so
     if hasattr(os, "nice"):
         os.nice(15)
     threading.Thread(target=_end_with, args=(lifeline,), daemon=True).start()

@@ -5,21 +5,19 @@ import { refreshModels } from "./models.js";
 
 const links = [...document.querySelectorAll("nav a")];
 const main = document.querySelector("main");
+const modules = await Promise.all(links.map((link) => import(`./pages/${link.hash.slice(1)}.js`)));
 const pages = new Map();
 
-async function build(link) {
-  const { lead, page } = await import(`./pages/${link.hash.slice(1)}.js`);
+function build(link) {
+  const { lead, page } = modules[links.indexOf(link)];
   const heading = el("div.heading", el("h1", { tabIndex: -1 }, link.textContent), el("p", lead));
   return main.appendChild(el("div.page", { hidden: true }, heading, page()));
 }
 
-const current = () => links.find((link) => link.hash === location.hash) ?? links[0];
-
-async function show(event) {
-  const link = current();
+function show(event) {
+  const link = links.find(({ hash }) => hash === location.hash) ?? links[0];
   if (!pages.has(link)) pages.set(link, build(link));
-  const page = await pages.get(link);
-  if (link !== current()) return;
+  const page = pages.get(link);
   for (const other of main.children) other.hidden = other !== page;
   for (const other of links) other.ariaCurrent = other === link ? "page" : null;
   document.title = `${link.textContent} · biocalor`;
@@ -33,4 +31,4 @@ for (const name of ["dragover", "drop"]) {
 }
 document.querySelector("footer").append(`biocalor ${about.version} · `, el("a", { href: "/openapi.json" }, "HTTP API"));
 await refreshModels();
-await show();
+show();

@@ -75,6 +75,12 @@ export function remarks(answer, title = "How this was worked out") {
   );
 }
 
+/** What was decided about the input that could change the answer, so must be seen without a click. */
+const decisions = ({ about: { messages } }) =>
+  messages
+    .filter((message) => /assumed|also fit|are fractions|is not used/.test(message))
+    .map((message) => el("p.notice", plain(message)));
+
 export const sections = (answer) => request(`results/${answer.id}/sections`);
 
 export function section({ title, text, figures: list, table }) {
@@ -105,7 +111,11 @@ function furtherTables({ id, tables }) {
 export async function resultView(answer, title, { lead, figuresFirst = false, open = false } = {}) {
   const [rows, parts] = await Promise.all([resultTable(answer), sections(answer)]);
   const said = Object.assign(remarks(answer), { open });
-  const head = [titled(title, answer.row_count > 1 && statuses(answer), downloads(answer)), lead];
+  const head = [
+    titled(title, answer.row_count > 1 && statuses(answer), downloads(answer)),
+    lead,
+    !open && decisions(answer),
+  ];
   if (figuresFirst) return [card(null, head, said), parts.map(section), card("Table", rows, furtherTables(answer))];
   return [card(null, head, rows, said, furtherTables(answer)), parts.map(section)];
 }

@@ -30,9 +30,14 @@ export function sampleForm() {
     "div.stack",
     text("fuel.sample", "Sample name"),
     row(whole, unit),
-    group("proximate", "Proximate analysis", el("div.row.four", ["moisture", ...PROXIMATE].map(content)), proximate),
+    group(
+      "proximate",
+      "Proximate analysis",
+      el("div.row.analysis.four", ["moisture", ...PROXIMATE].map(content)),
+      proximate,
+    ),
     total,
-    group("ultimate", "Ultimate analysis", el("div.row.five", ELEMENTS.map(content)), ultimate),
+    group("ultimate", "Ultimate analysis", el("div.row.analysis.five", ELEMENTS.map(content)), ultimate),
     more(
       "More about the analysis",
       row(content("chlorine"), number("fuel.hhv", "Measured gross value", { unit: "MJ/kg" })),

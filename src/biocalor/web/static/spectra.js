@@ -27,12 +27,23 @@ export const spectraField = (label) =>
     hint: "A table, or instruments’ own files (ASD, OPUS, SPC, JCAMP-DX…).",
   });
 
+function where() {
+  const node = text("where", LABELS.where, { placeholder: "column = value" });
+  const typed = node.read;
+  node.read = () => {
+    const [, column, value] = typed()?.match(/^([^=]+?) *= *(.*)$/) ?? [];
+    if (typed() && !column) throw new Problem("Write it as column = value.", "where");
+    return column && { [column]: value };
+  };
+  return node;
+}
+
 export function spectraOptions(...further) {
   return more(
     "How to read the spectra",
     row(choice("scale", LABELS.scale, SCALES), choice("axis", "Axis", { "": "As found", nm: "nm", "cm-1": "cm⁻¹" })),
     row(text("sample", LABELS.sample), choice("replicates", "Repeat scans end in", ENDINGS)),
-    text("sheet", "Sheet"),
+    row(text("sheet", "Sheet"), where()),
     further,
   );
 }

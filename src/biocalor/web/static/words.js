@@ -23,6 +23,7 @@ export const LABELS = {
   references: "Reference values",
   any_fuel: "Allow chars and coals",
   first: "The same samples on the first instrument",
+  where: "Only rows where",
   also: "Second calibration",
 };
 
@@ -65,7 +66,7 @@ const QUANTITIES = {
   h_c: "H/C",
   moisture_ar: "Total moisture",
   moisture_ad: "Moisture of the analysis sample",
-  residual_hhv_dry: "Measured − predicted",
+  residual_hhv_dry: "Measured less predicted",
   cost_per_gj: "Cost per GJ",
   share: "Share (%)",
   r2: "R²",

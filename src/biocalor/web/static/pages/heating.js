@@ -185,6 +185,11 @@ export function page() {
       titled(found.sample, badge(found.status), el("div.downloads", unit, keeper)),
       tiles,
       el("p.hint", "Under each value is its 90% interval: the true value lies within it nine times in ten."),
+      found.measured_hhv_dry != null &&
+        el(
+          "p.success",
+          `Your measured gross value is ${fixed(found.measured_hhv_dry, 2)} MJ/kg, dry. The net values and the class come from it; the gross values above are the model’s.`,
+        ),
       rowNotes(found),
       grading,
       el("div.titled", remarks({ about: { ...answer.about, messages } }), downloads(answer)),

@@ -63,7 +63,7 @@ function calibrate(set, model) {
     ),
     row(number("components", "Components", { placeholder: "Tuned" }), number("folds", "Folds", { placeholder: "10" })),
   );
-  const stated = basis("basis", "Not a fuel property");
+  const stated = basis("basis", "Not stated");
   stated.querySelector("label").textContent = "Basis of the references";
   return task({
     content: [row(name, stated), options],

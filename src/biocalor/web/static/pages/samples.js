@@ -24,7 +24,7 @@ const SCHEMES = {
   pfi: "PFI",
 };
 const LEADS = {
-  "hhv/predict": "Values are in MJ/kg.",
+  "hhv/predict": "Values are in MJ/kg. Where a row has a measured gross value, its net values come from that.",
   "hhv/correlations": "Gross values in MJ/kg of dry fuel.",
   "fuel/grade": "Values are in MJ/kg. A class rests on these values alone, and is no certification.",
   "torrefaction/predict": "The dry product. Yields are in percent, and heating values in MJ/kg.",
