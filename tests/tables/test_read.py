@@ -114,6 +114,16 @@ def test_a_workbooks_other_columns_keep_their_values():
     assert table.frame.row(0)[2:] == (day, "007", 1.23456789e-12)
 
 
+def test_a_sample_named_like_a_quantity_is_no_header():
+    assert read("Lot,First,Second\nA,1,2\nB,3,4\n").columns == ["Lot", "First", "Second"]
+
+
+def test_a_wide_table_keeps_a_late_odd_cell():
+    lines = [",".join(map(str, range(1000, 1060))), *[",".join(["0.5"] * 60)] * 200]
+    assert read("\n".join(lines)).matrix(["1000", "1059"]).sum() == 200
+    assert read("\n".join([*lines, "<0.1" + ",0.5" * 59])).frame["1000"][-1] == "<0.1"
+
+
 def test_a_late_detection_limit_is_not_lost():
     numbers = read("carbon,sulfur\n" + "50,0.1\n" * 5000 + "50,<0.01\n").numbers("sulfur")
     assert (numbers.values[-1], numbers.below.sum()) == (0.01, 1)

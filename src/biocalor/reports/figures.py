@@ -19,7 +19,12 @@ COLOURS = ["#1f6f5c", "#c2571a", "#3565a8", "#8a4f9e", "#a8861b", "#b23a55", "#4
 GUIDE = {"color": "#8b948f", "dash": "dash", "width": 1}
 MAX_POINTS = 5000
 
-_AXIS = {"gridcolor": "#e8ebe8", "zerolinecolor": "#c9cfcb", "automargin": True, "title": {"standoff": 8}}
+_AXIS = {
+    "gridcolor": "#e8ebe8",
+    "zerolinecolor": "#c9cfcb",
+    "automargin": True,
+    "title": {"standoff": 8, "font": {"size": 13}},
+}
 TEMPLATE = {
     "layout": {
         "colorway": COLOURS,

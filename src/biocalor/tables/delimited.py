@@ -70,7 +70,7 @@ def _readable(name: str) -> Iterator[None]:
 
 
 def _body(name: str, text: str, separator: str, head: list[list[str]], first: int) -> pl.DataFrame:
-    """The rows from ``first``, as text. A wide block of decimals, such as spectra, is read as numbers if all of it is."""
+    """The rows from ``first``, as text. A wide block of nothing but decimals, such as spectra, comes as numbers."""
     columns = [f"c{place}" for place in range(len(head[0]))]
     start = sum(
         len(line)

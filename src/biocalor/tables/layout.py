@@ -125,7 +125,8 @@ def _header_row(head: list[list[str]], vocabulary: Vocabulary) -> tuple[int, int
     rows = range(len(head) if len(head[0]) < 200 else min(len(head), 30))
     known = [sum(bool(vocabulary.names(cell)) for cell in _header(head, i) if cell) if filled[i] else 0 for i in rows]
     named, full = known.index(max(known)), next(i for i, count in enumerate(filled) if count > 0.6 * max(filled))
-    sure = max(known) > 1 or (max(known) == 1 and (filled[named] > 0.6 * max(filled) or max(filled) == 2))
+    wide_enough = filled[named] > 0.6 * max(filled) or max(filled) == 2
+    sure = max(known) > 1 or (max(known) == 1 and wide_enough and not any(map(_is_number, head[named])))
     return named if sure else full, max(known)
 
 

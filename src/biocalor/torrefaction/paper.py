@@ -1,6 +1,6 @@
 """Paper 2's procedure: screen, split, remove outliers, scale, tune, rank the features, select and refit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Literal
 
@@ -47,7 +47,7 @@ class Recipe:
     preset: bool = False
     outliers: Outliers = "target"
     seed: int = 0
-    grid: Grid = Grid()
+    grid: Grid = field(default_factory=Grid)
 
 
 @dataclass(frozen=True)
