@@ -181,7 +181,7 @@ def prediction(folder: Path) -> Iterator[Timing]:
     pipeline = make_pipeline(StandardNormalVariate(), FIRST, PLSRegression(15, scale=False))
     (pickled := folder / "pls.pickle").write_bytes(pickle.dumps(pipeline.fit(*arrays(training, "Ciso"))))
     table, out, default = folder / "spectra.csv", folder / "answers.csv", folder / "soil.biocalor"
-    for rows, repeats in [(1, 5), (2000, 3), (20_000, 3)]:
+    for rows, repeats in [(1, 5), (2000, 5), (20_000, 7)]:
         test.sample(rows, with_replacement=True, seed=rows).write_csv(table)
         count = f"{rows:,} x 700"
         peer, _ = time_process([sys.executable, HERE / "peers" / "nir.py", pickled, table, out], repeats)

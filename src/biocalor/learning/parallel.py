@@ -1,7 +1,9 @@
 """Independent pieces of work on all cores, or on a Dask cluster."""
 
+import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
@@ -38,6 +40,13 @@ def _quietly(function: Callable[[T], R], item: T) -> R:
 
     with listening(None), parallel_config(backend="sequential"):
         return function(item)
+
+
+def for_blocks(function: Callable[[slice], None], rows: int, size: int) -> None:
+    """Call ``function`` on each block of rows, on all cores. For predicting, where joblib's import would cost more."""
+    blocks = [slice(start, start + size) for start in range(0, rows, size)]
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+        list((pool.map if len(blocks) > 2 else map)(function, blocks))
 
 
 @contextmanager

@@ -14,9 +14,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from biocalor.arrays import Array, Indices, Mask
+from biocalor.learning.parallel import for_blocks
 
 LEAF = -1
-WALKERS = 32_768
+WALKERS = 65_536
 """Pairs of a row and a tree that descend at once: few enough to stay in the processor's cache."""
 BITSET_ROWS = 1024
 
@@ -100,10 +101,12 @@ class Forest:
     def predict(self, x: Array) -> Array:
         """The mean of the trees for each row of ``x``, which may hold NaN."""
         out = np.empty(len(x))
-        step = max(WALKERS // self.trees, 1)
-        for start in range(0, len(x), step):
-            *_, leaves = self.descend(x[start : start + step])
-            out[start : start + step] = self.numbers[leaves].sum(0) / self.trees
+
+        def fill(rows: slice) -> None:
+            *_, leaves = self.descend(x[rows])
+            out[rows] = self.numbers[leaves].sum(0) / self.trees
+
+        for_blocks(fill, len(x), max(WALKERS // self.trees, 1))
         return out
 
     def descend(self, x: Array, depths: Sequence[int] = ()) -> Iterator[Indices]:

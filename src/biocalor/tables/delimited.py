@@ -1,5 +1,6 @@
-"""Delimited text to a grid of cells."""
+"""Delimited text to a grid of cells. The text stays in UTF-8 bytes, since each copy of a large file costs time."""
 
+import codecs
 import csv
 import io
 import re
@@ -22,67 +23,61 @@ _WIDE = 50
 _is_decimal = re.compile(r"-?\d+\.\d+([eE][-+]?\d+)?").fullmatch
 
 
-def decode(file: File) -> str:
-    """A file's text, with Unix line ends."""
+def as_utf8(file: File) -> bytes:
+    """A file's text in UTF-8, with Unix line ends."""
     from charset_normalizer import from_bytes
 
     matches = from_bytes(file.data, cp_isolation=_ENCODINGS, threshold=10)
     match = min(matches, key=lambda found: _ENCODINGS.index(found.encoding), default=None)
     if match is None:
         raise InputError(f"{file.name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV UTF-8 or xlsx.")
-    text = str(match)
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    data = file.data.removeprefix(codecs.BOM_UTF8) if match.encoding == "utf_8" else str(match).encode()
+    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
 
 
 def read_delimited(file: File) -> Grid:
-    text = decode(file)
-    if "\x00\x00" in text[:4096] or text.startswith("%PDF"):
+    data = as_utf8(file)
+    if b"\x00\x00" in data[:4096] or data.startswith(b"%PDF"):
         raise InputError(f"{file.name} is not a table. Use CSV, TSV, xlsx, xls, ods, Parquet or JSON.")
-    if text.startswith("```") or text[:5].lower().lstrip('"').startswith("sep="):
-        text = "\n" + text.partition("\n")[2].rstrip().removesuffix("```")
-    check_size(file.name, rows=(rows := text.count("\n")))
+    if data.startswith(b"```") or data[:5].lower().lstrip(b'"').startswith(b"sep="):
+        data = b"\n" + data.partition(b"\n")[2].rstrip().removesuffix(b"```")
+    check_size(file.name, rows=(rows := data.count(b"\n")))
     with _readable(file.name):
-        lines = [line for line in islice(_lines(text), HEAD_ROWS) if line.strip()]
+        lines = [line for line in islice(_lines(data), HEAD_ROWS) if line.strip()]
         separator = max(_SEPARATORS, key=lambda mark: _regularity(lines, mark))
         if not _regularity(lines, separator) and _regularity([" ".join(line.split()) for line in lines], " "):
-            separator, text = " ", re.sub(r"(?m)^ +| +(?= |$)", "", text)
-        text = _standard_quoting(text, separator)
-        head = list(islice(csv.reader(_lines(text), delimiter=separator), HEAD_ROWS + 1))
+            separator, data = " ", re.sub(rb"(?m)^ +| +(?= |$)", b"", data)
+        data = _standard_quoting(data, separator)
+        head = list(islice(csv.reader(_lines(data), delimiter=separator), HEAD_ROWS + 1))
     widths = [len(row) for row in head]
     width = max(widths, default=0) + 2  # spare cells show a later row that is too long
     check_size(file.name, rows=rows, columns=width)
     head = [row + [""] * (width - len(row)) for row in head]
-    return Grid(head, partial(_body, file.name, text, separator, head), widths)
+    return Grid(head, partial(_body, file.name, data, separator, head), widths)
 
 
-def _lines(text: str) -> Iterator[str]:
-    start = 0
-    while start < len(text):
-        yield text[start : (start := text.find("\n", start) + 1 or len(text))]
+def _lines(data: bytes) -> Iterator[str]:
+    return map(bytes.decode, io.BytesIO(data))
 
 
 @contextmanager
 def _readable(name: str) -> Iterator[None]:
     try:
         yield
-    except (csv.Error, pl.exceptions.PolarsError) as error:
+    except (csv.Error, UnicodeError, pl.exceptions.PolarsError) as error:
         raise InputError(f"{name} cannot be read as a table: {error}. Look for an unclosed quote.") from error
 
 
-def _body(name: str, text: str, separator: str, head: list[list[str]], first: int) -> pl.DataFrame:
+def _body(name: str, data: bytes, separator: str, head: list[list[str]], first: int) -> pl.DataFrame:
     """The rows from ``first``, as text. A wide block of nothing but decimals, such as spectra, comes as numbers."""
-    columns = [f"c{place}" for place in range(len(head[0]))]
-    start = sum(
-        len(line)
-        for line in islice(_lines(text), first + sum(cell.count("\n") for row in head[:first] for cell in row))
-    )
-    data = separator.join(columns).encode() + b"\n" + text[start:].encode()
-    read = partial(pl.read_csv, data, separator=separator, truncate_ragged_lines=True)
-    schema: dict[str, Any] = dict.fromkeys(columns, pl.String)
-    decimals = [
-        name for name, *cells in zip(columns, *head[first : first + 3], strict=True) if all(map(_is_decimal, cells))
-    ]
-    if len(decimals) > _WIDE:
+    schema: dict[str, Any] = {f"column_{place}": pl.String for place in range(len(head[0]))}
+    if first >= len(head):
+        return pl.DataFrame(schema=schema)
+    skipped = first + sum(cell.count("\n") for row in head[:first] for cell in row)
+    ragged: dict[str, Any] = {"truncate_ragged_lines": True, "missing_columns": "insert", "raise_if_empty": False}
+    read = partial(pl.read_csv, data, has_header=False, separator=separator, skip_lines=skipped, **ragged)
+    top = zip(schema, *head[first : first + 3], strict=True)
+    if len(decimals := [column for column, *cells in top if all(map(_is_decimal, cells))]) > _WIDE:
         with suppress(pl.exceptions.ComputeError):
             return read(schema=schema | dict.fromkeys(decimals, pl.Float64))
     with _readable(name):
@@ -98,13 +93,11 @@ def _regularity(lines: list[str], separator: str) -> int:
     return widths.total() if separator != "," and widths.total() > 0.8 * len(lines) else widths.most_common(1)[0][1]
 
 
-def _standard_quoting(text: str, separator: str) -> str:
+def _standard_quoting(data: bytes, separator: str) -> bytes:
     """Typed files hold inch marks and spaces before quotes, which polars would take for the start of a quoted cell."""
-    if '"' not in text:
-        return text
     inside = f"[^{re.escape(separator)}\n]"
-    if re.fullmatch(f'(?:[^"]*+(?<!{inside})"(?:[^"]++|"")*+"(?!{inside}))*+[^"]*+', text):
-        return text
-    rows = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
+    if b'"' not in data or re.fullmatch(f'(?:[^"]*+(?<!{inside})"(?:[^"]++|"")*+"(?!{inside}))*+[^"]*+'.encode(), data):
+        return data
+    rows = csv.reader(_lines(data), delimiter=separator, skipinitialspace=True, strict=True)
     csv.writer(standard := io.StringIO(), delimiter=separator, lineterminator="\n").writerows(rows)
-    return standard.getvalue()
+    return standard.getvalue().encode()

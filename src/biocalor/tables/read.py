@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from biocalor.errors import InputError
-from biocalor.tables.delimited import decode, read_delimited
+from biocalor.tables.delimited import as_utf8, read_delimited
 from biocalor.tables.files import MAX_UNPACKED_BYTES, File, read_file
 from biocalor.tables.frames import from_pandas, from_records, is_pandas
 from biocalor.tables.layout import Vocabulary, check_size, find_table
@@ -100,7 +100,7 @@ def _read_parquet(file: File) -> pl.DataFrame:
 def _read_json(file: File) -> pl.DataFrame:
     """A list of samples, one sample, a mapping of columns (as lists, or as pandas writes it), or our own output."""
     try:
-        content = json.loads(decode(file))
+        content = json.loads(as_utf8(file))
     except (ValueError, RecursionError) as error:
         raise InputError(f"{file.name} is not valid JSON: {error}.") from error
     if isinstance(content, dict):

@@ -6,7 +6,7 @@ import numpy as np
 
 from biocalor.arrays import Array, Mask
 from biocalor.nir.instruments.traces import DamagedError, Kind, Traces, foreign
-from biocalor.tables.delimited import decode
+from biocalor.tables.delimited import as_utf8
 from biocalor.tables.files import File
 
 _SED_COLUMNS: dict[str, Kind] = {
@@ -18,7 +18,7 @@ _MAX_DETECTORS = 4
 
 
 def read_sed(file: File) -> list[Traces]:
-    header, body = _halves(decode(file), r"(?m)^Data:.*\n")
+    header, body = _halves(as_utf8(file).decode(), r"(?m)^Data:.*\n")
     names, _, body = body.partition("\n")
     columns = [name.strip().lower() for name in names.strip().split("\t")]
     cells = _cells(body, len(columns))
@@ -36,7 +36,7 @@ def read_sed(file: File) -> list[Traces]:
 
 def read_sig(file: File) -> list[Traces]:
     """The columns are wavelength, reference, target, and their ratio in percent."""
-    header, body = _halves(decode(file), r"(?mi)^data=.*\n")
+    header, body = _halves(as_utf8(file).decode(), r"(?mi)^data=.*\n")
     cells = _cells(body, 4)
     if "HR-1024" in header and cells[-1, 0] < 2450:  # the format has no count of rows
         raise DamagedError(f"it ends at {cells[-1, 0]:g} nm, and its instrument reaches 2,500")

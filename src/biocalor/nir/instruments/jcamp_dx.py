@@ -20,7 +20,7 @@ from biocalor.nir.instruments.traces import (
     refuse_foreign,
     unit_in,
 )
-from biocalor.tables.delimited import decode
+from biocalor.tables.delimited import as_utf8
 from biocalor.tables.files import File
 
 MAX_POINTS_PER_CHARACTER = 50
@@ -38,7 +38,7 @@ Block = dict[str, str]
 
 def read_jcamp(file: File) -> list[Traces]:
     traces, refusals, promised = [], [], 0
-    for number, block in enumerate(_blocks(decode(file)), 1):
+    for number, block in enumerate(_blocks(as_utf8(file).decode()), 1):
         if "BLOCKS" in block:
             promised += int(_number(block, "BLOCKS", 0))
             continue

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from biocalor.nir.instruments.traces import DamagedError, Traces, kind_in, refuse_foreign, unit_in
-from biocalor.tables.delimited import decode
+from biocalor.tables.delimited import as_utf8
 from biocalor.tables.files import File
 
 _HEAD_BYTES = 32_768
@@ -32,7 +32,7 @@ def read_two_columns(file: File) -> list[Traces]:
         or (style := next((n for n in (0, 1) if re.search(_STARTS[n], outline)), None)) is None
     ):
         return []
-    text = decode(file) + "\n"
+    text = as_utf8(file).decode() + "\n"
     if not (start := re.search(_STARTS[style], text)):
         return []
     header, lines = text[: start.start()], text[start.start() :].split("\n")
