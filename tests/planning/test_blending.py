@@ -1,6 +1,6 @@
 import pytest
 
-from biocalor import InputError, fuel
+from biocalor import InputError, fuel, torrefaction
 
 
 @pytest.fixture
@@ -44,6 +44,11 @@ def test_a_predicted_limit_keeps_a_margin(feeds):
 def test_a_detection_limit_counts_in_full(feeds):
     feeds[0]["chlorine"], feeds[1]["chlorine"] = "<0.02", 0.1
     assert fuel.blend(feeds, maximum={"Cl": 0.068})["share"].to_list() == [50, 50, 100]
+
+
+def test_a_feeds_price_is_carried_over_to_its_torrefied_product(feeds):
+    product = torrefaction.predict([{**feeds[0], "mass_yield": 80}], temperature=270, time=30)
+    assert fuel.blend(product, moisture=4)["cost_per_tonne"][0] == pytest.approx(100 / (0.6 * 0.8 / 0.96))
 
 
 def test_conflicting_limits_are_named(feeds):

@@ -82,7 +82,7 @@ def print_notes(result: Result) -> None:
 def _place(result: Result, frame: pl.DataFrame, row: int) -> str:
     name = frame[result.shown[0] if result.shown else frame.columns[0]][row]
     where = f"{result.source.name}, row {result.source.lines[row]}" if result.source else f"Row {row + 1}"
-    return f"{where} ({name[:60]})" if isinstance(name, str) else where
+    return f"{where} ({name.strip()[:60]})" if isinstance(name, str) else where
 
 
 @contextmanager

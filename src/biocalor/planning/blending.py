@@ -1,6 +1,5 @@
 """``fuel blend``: the properties of a given mix, or the least-cost mix under limits."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Literal, Unpack
@@ -10,7 +9,6 @@ import polars as pl
 
 from biocalor.arrays import Array
 from biocalor.errors import InputError
-from biocalor.fuel.columns import read_numbers
 from biocalor.fuel.quantities import COMPOSITION
 from biocalor.fuel.reading import FuelOptions, Fuels
 from biocalor.hhv.models import ModelChoice
@@ -18,14 +16,10 @@ from biocalor.learning.intervals import chance_as_fraction
 from biocalor.planning.limits import VERDICTS, Limit, Numbers, own_limits
 from biocalor.planning.mixing import Order, cautious, cheapest, mixed
 from biocalor.planning.properties import Properties, around, read_properties
+from biocalor.planning.trade import TRADE_COLUMNS, read_trade
 from biocalor.tables.read import TableSource
 from biocalor.workflow import Result, Workflow, predicted_columns
 
-_TRADE = {
-    "price": r"(price|cost|precio|preis|prix)",
-    "stock": r"(stock|available|availability|bestand)",
-    "share": r"(share|mix|proportion|fraction|amount|tonnes|anteil)",
-}
 _KEYS = ("lhv_ar", "hhv_ar", "lhv_dry", "hhv_dry", "moisture", *(f"{name}_dry" for name in COMPOSITION))
 
 
@@ -53,17 +47,17 @@ def blend(
     if (tonnes is not None and not 0 < tonnes < np.inf) or per not in ("tonne", "gj"):
         raise InputError("The tonnes must be above 0, and the cost per tonne or gj.")
     limits, overrides = own_limits(minimum, maximum), dict(options.get("columns") or {})
-    named = {name: overrides.pop(name) for name in _TRADE if name in overrides}
-    properties = read_properties(table, model, moisture, **{**options, "columns": overrides})  # type: ignore[arg-type]
+    named = {name: overrides.pop(name) for name in TRADE_COLUMNS if name in overrides}
+    options["columns"] = overrides
+    properties = read_properties(table, model, moisture, **options)
     fuels = properties.fuels
     _require_moisture(properties, limits)
-    headers = {name: _trade_column(fuels, name, named) for name in _TRADE}
-    price, stock = _price(properties, headers["price"]), _amounts(fuels, headers["stock"])
+    price, stock, given = read_trade(properties, named, options)
 
-    if shares or headers["share"]:
-        amounts = _given_shares(fuels, shares) if shares else np.nan_to_num(_amounts(fuels, headers["share"]))
+    if shares or given is not None:
+        amounts = given if given is not None and not shares else _given_shares(fuels, shares or {})
         _refuse_bad_feeds(fuels, amounts)
-    elif headers["price"]:
+    elif not np.isnan(price).all():
         amounts = _optimise(properties, limits, price, np.where(np.isnan(stock), np.inf, stock), tonnes, per, chance)
     else:
         raise InputError(
@@ -80,40 +74,6 @@ def blend(
             f"The stock makes {most:,.0f} t of this mix. --tonnes plans a given amount within the stock."
         )
     return _result(properties, limits, share, price, tonnes, chance)
-
-
-def _trade_column(fuels: Fuels, name: str, named: Mapping[str, str]) -> str | None:
-    if name in named:
-        return fuels.table.find(named[name]) if named[name] else None
-    found = [header for header in fuels.table.columns if re.match(rf"{_TRADE[name]}([\W_]|$)", header.strip().lower())]
-    header = fuels.table.lookup(name) or next((header for header in found if header not in fuels.meanings), None)
-    if header:
-        fuels.messages.append(f'"{header}" is read as the {name}.')
-    return header
-
-
-def _amounts(fuels: Fuels, header: str | None) -> Array:
-    """Tonnes as received."""
-    if header is None:
-        return np.full(len(fuels), np.nan)
-    values = read_numbers(fuels.table, header, fuels.notes, thousands=None).values
-    fuels.notes.error(values < 0, "{} is {}; it cannot be negative.", header, values)
-    return values * (0.001 if re.search(r"\bkg\b", header.lower()) else 1) / _dry_share(fuels, header)
-
-
-def _dry_share(fuels: Fuels, header: str) -> Array | float:
-    return 1 - fuels.moisture / 100 if re.search(r"(\b|_)(dry|db|odt|atro)(\b|_)", header.lower()) else 1.0
-
-
-def _price(properties: Properties, header: str | None) -> Array:
-    """Per tonne as received, from a price per tonne, dry tonne, kg, net GJ or net MWh."""
-    fuels, net = properties.fuels, properties["lhv_ar"].value
-    if header is None:
-        return np.full(len(fuels), np.nan)
-    unit = re.search(r"(?<![a-z])(gj|mwh|kwh|kg)\b", header.lower())
-    units: dict[str, Array | float] = {"gj": net, "mwh": net / 3.6, "kwh": net / 0.0036, "kg": 1000}
-    per_tonne = units[unit[1]] if unit else 1
-    return read_numbers(fuels.table, header, fuels.notes, thousands=None).values * per_tonne * _dry_share(fuels, header)
 
 
 def _require_moisture(properties: Properties, limits: list[Limit]) -> None:

@@ -23,7 +23,7 @@ def readable(frame: pl.DataFrame, names: Sequence[str]) -> dict[str, tuple[list[
         if _has_interval(frame, name):
             ends = zip(cells, frame[f"{name}_low"], frame[f"{name}_high"], strict=True)
             cells = [
-                cell if low is None else f"{cell} ({_text(low, decimals)} to {_text(high, decimals)})"
+                cell if low is None or low == high else f"{cell} ({_text(low, decimals)} to {_text(high, decimals)})"
                 for cell, low, high in ends
             ]
             name = f"{name.removeprefix('predicted_')} (90% interval)"

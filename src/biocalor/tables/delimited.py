@@ -1,6 +1,5 @@
 """Delimited text to a grid of cells. The text stays in UTF-8 bytes, since each copy of a large file costs time."""
 
-import codecs
 import csv
 import io
 import re
@@ -25,13 +24,14 @@ _is_decimal = re.compile(r"-?\d+\.\d+([eE][-+]?\d+)?").fullmatch
 
 def as_utf8(file: File) -> bytes:
     """A file's text in UTF-8, with Unix line ends."""
-    from charset_normalizer import from_bytes
+    data = file.data
+    if not data.isascii():
+        from charset_normalizer import from_bytes
 
-    matches = from_bytes(file.data, cp_isolation=_ENCODINGS, threshold=10)
-    match = min(matches, key=lambda found: _ENCODINGS.index(found.encoding), default=None)
-    if match is None:
-        raise InputError(f"{file.name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV UTF-8 or xlsx.")
-    data = file.data.removeprefix(codecs.BOM_UTF8) if match.encoding == "utf_8" else str(match).encode()
+        matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=10)
+        if not matches:
+            raise InputError(f"{file.name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV UTF-8 or xlsx.")
+        data = str(min(matches, key=lambda found: _ENCODINGS.index(found.encoding))).encode()
     return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
 
 

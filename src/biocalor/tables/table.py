@@ -79,10 +79,11 @@ class Table:
     def matrix(self, columns: Sequence[str]) -> Array:
         """Many columns of numbers below a thousand, such as a spectrum; NaN where a cell holds no number."""
         cells = self.frame[list(columns)]
-        values = cells.select(pl.all().cast(pl.Float64, strict=False))
-        if values.null_count().row(0) != cells.null_count().row(0):
-            plain = pl.all().cast(pl.String).str.strip_chars().str.replace(",", ".", literal=True)
-            values = cells.select(plain.cast(pl.Float64, strict=False))
+        others = ~pl.selectors.by_dtype(pl.Float64)
+        values = cells.with_columns(others.cast(pl.Float64, strict=False))
+        if any(before.count() != after.count() for before, after in zip(cells, values, strict=True)):
+            plain = others.cast(pl.String).str.strip_chars().str.replace(",", ".", literal=True)
+            values = cells.with_columns(plain.cast(pl.Float64, strict=False))
         matrix = values.to_numpy(order="c", writable=True)
         matrix[np.isinf(matrix)] = np.nan
         return matrix

@@ -75,7 +75,7 @@ def read_feeds(source: TableSource, options: FuelOptions) -> Feeds:
         provenance = {f"heating value {key}": text for key, text in bundled_file("default").provenance.items()}
         values = heating_values(fuels)
         runs["hhv"], errors["hhv"] = values.gross, np.where(estimated, values.gross_margin / NORMAL_90, 0)
-        fuels.messages.append(f"{estimated.sum():,} of the feeds have no measured gross value, so it is estimated.")
+        fuels.messages.append(f"{estimated.sum():,} of the feeds had no measured gross value, so it is estimated.")
     if fuels.header("particle_size"):  # only ever flagged, so a cell such as 0.5-1 is no error
         runs["particle_size"] = replace(fuels, notes=fuels.table.notes()).condition("particle_size")
     return Feeds(fuels, runs, errors, options, provenance)
