@@ -28,7 +28,8 @@ from biocalor.workflow import Result, Workflow, predicted_columns
 
 _ORIGINS = {
     "torrefied": r"torref|thermally|\b(bio)?char(coal)?\b",
-    "non-woody": r"non.?wood|straw|stroh|paja|paille|stover|husk|hull|shell|miscanthus|grass|\bhay\b|bagasse|herbaceous|agri|\bpits?\b",
+    "non-woody": r"non.?wood|straw|stroh|paja|paille|stover|husk|hull|shell|"
+    r"miscanthus|grass|\bhay\b|bagasse|herbaceous|agri|\bpits?\b",
     "wood": r"wood|bark|sawdust|forest",
 }
 _NOT_CERTIFIED = (
