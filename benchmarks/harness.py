@@ -49,12 +49,12 @@ def time_call(function: Callable[[], object], repeats: int = 3) -> float:
     return statistics.median(times)
 
 
-def time_process(command: Sequence[object], repeats: int = 3) -> tuple[float, float]:
-    """The median time in seconds and the peak memory in MB of a whole process. Exit status 1 (bad rows) is allowed."""
+def time_process(command: Sequence[object], repeats: int = 3, statuses: Sequence[int] = (0, 1)) -> tuple[float, float]:
+    """The median time in seconds and the peak memory in MB of a whole process. Status 1 means bad rows."""
     runs = []
     for _ in range(repeats):
         run = subprocess.run([sys.executable, "-c", _LAUNCHER, *map(str, command)], capture_output=True, text=True)
-        if run.returncode not in (0, 1) or "Traceback" in run.stderr:
+        if run.returncode not in statuses or "Traceback" in run.stderr:
             raise RuntimeError(run.stderr)
         runs.append([float(figure) for figure in run.stdout.split()])
     return statistics.median(seconds for seconds, _ in runs), max(peak for _, peak in runs)

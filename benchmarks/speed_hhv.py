@@ -117,9 +117,19 @@ def network():
     yield Timing("A sweep of networks", "Python", "16 networks", together, None, "one by one", singly)
 
 
+def refusals(folder):
+    with (folder / "5 GB.csv").open("wb") as stream:
+        stream.truncate(5_000_000_000)
+    (folder / "6,000,000 rows.csv").write_text("C,H\n" + "50,6\n" * 6_000_000)
+    for size in ("5 GB", "6,000,000 rows"):
+        command = [*BIOCALOR, "hhv", "predict", folder / f"{size}.csv"]
+        yield Timing("A file past the limit, refused", "command", size, *time_process(command, statuses=[2]))
+
+
 def measure(folder):
     numpy_alone = time_process([sys.executable, "-c", "import numpy"], 9)[0]
     yield Timing("--help", "command", "", *time_process([*BIOCALOR, "--help"], 9), "import numpy", numpy_alone)
     yield from prediction(folder)
     yield from other_jobs(folder)
     yield from network()
+    yield from refusals(folder)

@@ -60,14 +60,14 @@ def instrument_files(folder: Path, count: int, model: Path) -> Iterator[Timing]:
     if count <= 1000:
         peer = time_process([sys.executable, "-c", _SPECDAL_SCRIPT, scans, table], 3)[0]
         timed = time_process([*BIOCALOR, "nir", "convert", scans, "-o", table])
-        yield Timing("nir convert", "command line", size, *timed, "a script: specdal, pandas to_csv", peer)
+        yield Timing("nir convert", "command", size, *timed, "a script: specdal, pandas to_csv", peer)
     results = (folder / f"watched{count}-{number}.csv" for number in range(10))
     yield Timing(
         "nir watch", "Python", size, time_call(lambda: nir.watch(model, scans, next(results), once=True, settle=0), 1)
     )
     command = [*BIOCALOR, "nir", "watch", scans, model, "-o", next(results), "--once", "--settle", 0]
-    yield Timing("nir watch", "command line", size, *time_process(command, 1))
-    yield Timing("nir watch, restarted", "command line", size, *time_process(command, 1))
+    yield Timing("nir watch", "command", size, *time_process(command, 1))
+    yield Timing("nir watch, restarted", "command", size, *time_process(command, 1))
 
 
 def transfers(folder: Path) -> Iterator[Timing]:
@@ -80,7 +80,7 @@ def transfers(folder: Path) -> Iterator[Timing]:
         size = f"{count} samples of 700 points"
         yield Timing("nir transfer", "Python", size, time_call(lambda: nir.transfer(model, second, first=first)))
         command = [*BIOCALOR, "nir", "transfer", model, second, "--first", first, "-o", folder / "mp5.biocalor"]
-        yield Timing("nir transfer", "command line", size, *time_process(command))
+        yield Timing("nir transfer", "command", size, *time_process(command))
 
 
 def fuels(folder: Path) -> Iterator[Timing]:
@@ -93,7 +93,7 @@ def fuels(folder: Path) -> Iterator[Timing]:
             work, "Python", size, time_call(lambda: nir.predict_fuel(model, spectra, temperature=270, time=30))
         )
         options = ["--fuel", "--temperature", 270, "--time", 30, "-o", folder / "out.csv"]
-        yield Timing(work, "command line", size, *time_process([*BIOCALOR, "nir", "predict", model, spectra, *options]))
+        yield Timing(work, "command", size, *time_process([*BIOCALOR, "nir", "predict", model, spectra, *options]))
 
 
 def measure(folder: Path) -> Iterator[Timing]:

@@ -72,7 +72,17 @@ def interaction(runs) -> Iterator[Timing]:
         yield Timing(work, "Python", "1 row", time_call(call, 21))
     for rows in (1, 10, 100):
         call = partial(torrefaction.design, feeds(runs, rows), min_hhv=20, max_o_c=0.8, min_yield=50)
-        yield Timing("torrefaction design", "Python", f"{rows} feeds", time_call(call))
+        yield Timing("torrefaction design", "Python", f"{rows} feed{'s' * (rows > 1)}", time_call(call))
+    for rows in (1000, 100_000):
+        call = partial(torrefaction.predict, feeds(runs, rows))
+        yield Timing("torrefaction predict", "Python", f"{rows:,} rows", time_call(call))
+
+
+def design(runs, folder) -> Iterator[Timing]:
+    for rows in (10, 100):
+        feeds(runs, rows).write_csv(table := folder / "feeds.csv")
+        command = [*BIOCALOR, "torrefaction", "design", table, "--min-hhv", 20, "--report", folder / "design.html"]
+        yield Timing("torrefaction design, with a report", "command", f"{rows} feeds", *time_process(command))
 
 
 def tuning(runs) -> Iterator[Timing]:
