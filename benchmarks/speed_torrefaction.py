@@ -130,7 +130,14 @@ def fitting(folder: Path) -> Iterator[Timing]:
 
 def measure(folder: Path) -> Iterator[Timing]:
     runs, _ = load()
-    for timings in (prediction(runs, folder), interaction(runs), tuning(runs), dependence(runs), fitting(folder)):
+    for timings in (
+        prediction(runs, folder),
+        interaction(runs),
+        design(runs, folder),
+        tuning(runs),
+        dependence(runs),
+        fitting(folder),
+    ):
         yield from timings
 
 
