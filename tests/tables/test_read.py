@@ -154,7 +154,7 @@ def test_typed_numbers(cell, options, value):
     assert parse_numbers(pl.Series([cell]), **options).values[0] == value
 
 
-@pytest.mark.parametrize("cell", ["1,234", "about 5", "5 6", "inf", "#DIV/0!", "1.2.3", "4-5", ">3"])
+@pytest.mark.parametrize("cell", ["1,234", "about 5", "5 6", "inf", "1e308", "#DIV/0!", "1.2.3", "4-5", ">3"])
 def test_doubtful_cells_are_unreadable(cell):
     assert parse_numbers(pl.Series([cell])).unreadable[0]
 

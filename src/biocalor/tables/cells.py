@@ -9,6 +9,7 @@ from biocalor.arrays import Array, Mask
 
 BLANK = r"(?i)^(|-+|–|—|\.|\?|/|n\.?/?[adm]\.?|n\.?[bnr]\.?|nan|null|none|#n/?[av]|b\.?d\.?l?\.?|<(lo[dq]|dl)|not\w+)$"
 NUMBER = r"^\s*[<≤]?\s*[-+−]?[.,]?\d[\d.,\s']*([eE][-+]?\d+)?\s*%?\s*$"
+_LARGEST = 1e100  # no measurement, and arithmetic on it may overflow
 _EITHER_MARK = r"^-?[1-9]\d{0,2}[.,]\d{3}$"
 _GROUPED = {".": r"^-?[1-9]\d{0,2}(\.\d{3})+(,\d*)?$", ",": r"^-?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$"}
 
@@ -45,9 +46,9 @@ def parse_numbers(cells: pl.Series, *, mark: str | None = None, thousands: bool 
     if not cells.dtype.is_numeric():
         cells = cells.cast(pl.String)
     values = cells.cast(pl.Float64, strict=False).to_numpy(writable=True)
-    odd = ~np.isfinite(values)
+    odd = ~(np.abs(values) < _LARGEST)
     if cells.dtype.is_numeric():
-        unreadable = np.isinf(values)
+        unreadable = odd & ~np.isnan(values)
         values[odd] = np.nan
         return Numbers(values, below, percent, unreadable)
     point_groups = mark == "," if thousands is None else thousands
@@ -91,7 +92,7 @@ def _parse_typed(cells: pl.Series, point_groups: bool, comma_groups: bool | None
         )
         .with_columns(text=text.str.replace_all(r"[\s\x00€$£]", ""))
         .with_columns(digits=text.str.replace_all(r"^(<=?|≤|')|(wt\.?)?%$|(°C|min)$", ""))
-        .with_columns(value=pl.when(plain.is_finite()).then(plain))
+        .with_columns(value=pl.when(plain.abs() < _LARGEST).then(plain))
         .select(
             "cell",
             "value",
