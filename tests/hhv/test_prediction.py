@@ -104,6 +104,12 @@ def test_predicting_imports_no_heavy_library(wood):
     assert not {"scipy", "sklearn", "numba", "pandas"} & set(modules)
 
 
+def test_the_interval_holds_coals_known_only_by_their_proximate_analysis(reference_data):
+    coals = read_fuels(reference_data / "hhv/coal_as_received.csv").dry
+    estimate = default_model().estimate({name: coals[name] for name in ANALYSES[:3]})
+    assert np.mean(np.abs(estimate.value - coals["hhv"]) <= estimate.margin) > 0.85
+
+
 def test_it_beats_the_usual_formula_on_another_labs_fuels(reference_data):
     fuels = read_fuels(reference_data / "hhv/spanish.csv", oxygen_holds_ash=True)
     ours, theirs = (

@@ -70,8 +70,9 @@ class DefaultModel:
             distance[rows] = found[0][2]
             margin[rows] = level.margin
             thin[rows] = len(needs) == 1 and "carbon" not in needs
-            if "fixed_carbon" in needs and "hydrogen" not in needs:
-                coal_like[rows] = part["fixed_carbon"] > 40
+            if "fixed_carbon" in needs and "carbon" not in needs:  # the data's fuels of much fixed carbon are chars
+                coal_like[rows] = part["fixed_carbon"] > 38
+                margin[rows] *= np.interp(part["fixed_carbon"], [38, 50], [1, 2])
         value = np.maximum(value, 0)
         margin *= np.interp(value, self.scale[0], self.scale[1]) * np.clip(distance, 1, 5)
         warnings = outside_ranges(inputs, self.ranges, ANALYSES, slack=0.02)
@@ -79,7 +80,7 @@ class DefaultModel:
             (distance > 1, "Few training fuels are like this one, so the interval is wider and less certain."),
             (
                 coal_like,
-                "This is the value for a char. A coal with these contents has several MJ/kg more; add C and H.",
+                "A coal with these contents has several MJ/kg more than a char. Add C and H to tell.",
             ),
             (thin, "The estimate rests on one value, which says little about a char, coal or waste. Add the carbon."),
         ]
