@@ -19,15 +19,9 @@ def show(file: str, /) -> None:
         A model file, or a bundled model: default, network, torrefaction or forest.
     """
     from biocalor.cli.terminal import print_tree
-    from biocalor.learning.model_file import BUNDLED, SUFFIX, read_model
+    from biocalor.learning.model_file import BUNDLED_FILES, read_model
 
-    bundled = {
-        "default": "hhv-default",
-        "network": "hhv-network",
-        "torrefaction": "torrefaction",
-        "forest": "torrefaction-forest",
-    }
-    print_tree(read_model(BUNDLED / f"{bundled[file]}{SUFFIX}" if file in bundled else file).summary)
+    print_tree(read_model(BUNDLED_FILES.get(file, file)).summary)
 
 
 def examples(folder: Path, /) -> None:

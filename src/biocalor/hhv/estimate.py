@@ -9,6 +9,7 @@ from biocalor.arrays import Array, Mask
 from biocalor.fuel.quantities import spoken
 from biocalor.learning.inputs import Inputs, Ranges, column
 from biocalor.learning.intervals import half_width
+from biocalor.tables.notes import Notes
 
 RECHECK_LEVEL = 0.99
 
@@ -25,6 +26,12 @@ class Estimate:
     warnings: list[tuple[Mask, str]] = field(default_factory=list)
     refusals: list[tuple[Mask, str]] = field(default_factory=list)
     """Why each row without a value has none."""
+
+    def note(self, notes: Notes, among: Mask | None = None) -> None:
+        """Add the refusals and warnings to ``notes``, for all rows or only those ``among``."""
+        for add, remarks in ((notes.error, self.refusals), (notes.warn, self.warnings)):
+            for rows, sentence in remarks:
+                add(rows if among is None else rows & among, sentence)
 
 
 class Model(Protocol):

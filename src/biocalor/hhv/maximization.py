@@ -50,9 +50,7 @@ def maximize(bounds: Bounds | None = None, *, model: ModelChoice = None, any_fue
     best = _search(chosen, list(limits), corners)
     composition = {name: np.array([value]) for name, value in zip(limits, best, strict=True)}
     estimate, notes = chosen.estimate(composition), Notes(1)
-    for add, remarks in ((notes.error, estimate.refusals), (notes.warn, estimate.warnings)):
-        for rows, sentence in remarks:
-            add(rows, sentence)
+    estimate.note(notes)
     ends = estimate.value, estimate.value - estimate.margin, estimate.value + estimate.margin
     latent = latent_heat(composition, composition["hydrogen"])
     columns = {name: values.round(4) for name, values in composition.items()}

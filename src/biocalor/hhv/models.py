@@ -11,7 +11,7 @@ from biocalor.hhv.adapted import AdaptedModel
 from biocalor.hhv.default import DefaultModel
 from biocalor.hhv.estimate import Model
 from biocalor.hhv.regression import LinearModel, NetworkModel
-from biocalor.learning.model_file import BUNDLED, SUFFIX, ModelFile, ModelSource, load_model, read_model
+from biocalor.learning.model_file import BUNDLED_FILES, ModelFile, ModelSource, load_model, read_model
 
 ModelChoice = ModelSource | None
 """None or ``default``, ``network``, a correlation's key, or a model file."""
@@ -27,7 +27,7 @@ _KINDS: dict[str, Callable[[ModelFile], Model]] = {
 
 @cache
 def bundled_file(name: str) -> ModelFile:
-    return read_model(BUNDLED / f"hhv-{name}{SUFFIX}")
+    return read_model(BUNDLED_FILES[name])
 
 
 @cache

@@ -25,10 +25,10 @@ class HeatingValues:
     net: Array
     net_margin: Array
     measured: Mask
-    hydrogen: Array
-    """As given, or else as estimated for the net value."""
     latent: Array
     """Gross less net."""
+    latent_margin: Array
+    """Zero where the hydrogen is given."""
     estimate: Estimate
     """The model's own answer, whatever was measured."""
 
@@ -48,9 +48,7 @@ def model_inputs(fuels: Fuels, model: Model) -> dict[str, Array]:
 def estimate_fuels(fuels: Fuels, model: Model, noted: Mask | None = None) -> Estimate:
     """The model's estimate. Its warnings and refusals go into the notes of the ``noted`` rows (by default all)."""
     estimate = model.estimate(model_inputs(fuels, model))
-    for add, remarks in ((fuels.notes.error, estimate.refusals), (fuels.notes.warn, estimate.warnings)):
-        for rows, sentence in remarks:
-            add(rows if noted is None else rows & noted, sentence)
+    estimate.note(fuels.notes, noted)
     estimate.value[fuels.notes.failed] = np.nan
     return estimate
 
@@ -70,7 +68,7 @@ def heating_values(fuels: Fuels, model: Model | None = None, *, noted: Mask | No
     net = np.where(has_net, dry["lhv"], gross - latent)
     fuels.notes.inform((hydrogen_margin > 0) & ~has_net & ~np.isnan(net), "Hydrogen is estimated for the net value.")
     gross_margin, net_margin = np.where(has_net & ~has_gross, wider, margin), np.where(has_net, margin, wider)
-    return HeatingValues(gross, gross_margin, net, net_margin, measured, hydrogen, latent, estimate)
+    return HeatingValues(gross, gross_margin, net, net_margin, measured, latent, latent_margin, estimate)
 
 
 def latent_heat(dry: Inputs, hydrogen: Array) -> Array:

@@ -8,6 +8,8 @@ from biocalor.arrays import Array
 from biocalor.errors import InputError
 
 LEVEL = 0.9
+NORMAL_90 = 1.645
+"""Standard deviations in half the 90% interval of a normal error."""
 
 
 def chance_as_fraction(chance: float) -> float:

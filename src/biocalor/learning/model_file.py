@@ -20,6 +20,12 @@ from biocalor.tables.files import File, PathLike, atomic_write, check_unpacked_s
 FORMAT_VERSION = 1
 SUFFIX = ".biocalor"
 BUNDLED = Path(__file__).parent.parent / "models"
+BUNDLED_FILES = {
+    "default": BUNDLED / f"hhv-default{SUFFIX}",
+    "network": BUNDLED / f"hhv-network{SUFFIX}",
+    "torrefaction": BUNDLED / f"torrefaction{SUFFIX}",
+    "forest": BUNDLED / f"torrefaction-forest{SUFFIX}",
+}
 MAX_MANIFEST_BYTES = 20_000_000
 
 T = TypeVar("T")

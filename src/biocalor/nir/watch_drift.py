@@ -13,7 +13,6 @@ _LIMIT = 3.5 * math.sqrt(WEIGHT / (2 - WEIGHT) + 1 / BASELINE)
 _MOST_DEVIATIONS, _MOST_DISTANCE = 3.0, 2.0
 """One odd sample counts for no more than this, so that it takes several in a row to raise a warning."""
 _USUAL_DISTANCE, _LEAST_DISTANCE, _LEAST_LOG_SCATTER = 0.5, 0.01, 0.4
-_NORMAL_90 = 1.645
 
 
 @dataclass
@@ -58,7 +57,7 @@ class Chart:
 
     def add(self, value: float, half_width: float, distance: float) -> None:
         ordinary = distance <= _MOST_DISTANCE  # an empty belt or a stone must not set the limits
-        self.values.add(value, half_width / _NORMAL_90, ordinary=ordinary)
+        self.values.add(value, half_width / NORMAL_90, ordinary=ordinary)
         logarithm = math.log(min(max(distance, _LEAST_DISTANCE), _MOST_DISTANCE))
         self.distances.add(logarithm, _LEAST_LOG_SCATTER, ordinary=ordinary)
 

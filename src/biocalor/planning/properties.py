@@ -7,13 +7,13 @@ import numpy as np
 
 from biocalor.arrays import Array, Mask
 from biocalor.errors import InputError
-from biocalor.fuel.arithmetic import NET_PER_HYDROGEN, net_with_moisture, with_moisture
+from biocalor.fuel.arithmetic import net_with_moisture, with_moisture
 from biocalor.fuel.columns import MEASURED, assign_columns
 from biocalor.fuel.headers import FUEL_HEADERS
 from biocalor.fuel.quantities import COMPOSITION
 from biocalor.fuel.reading import FuelOptions, Fuels, read_fuels
 from biocalor.hhv.models import ModelChoice, load
-from biocalor.hhv.values import heating_values, hydrogen_content
+from biocalor.hhv.values import heating_values
 from biocalor.tables.read import TableSource, read_table
 from biocalor.tables.table import Table
 
@@ -94,9 +94,8 @@ def read_properties(
     estimable = np.logical_or.reduce([~np.isnan(fuels.dry[name]) for name in ("carbon", *COMPOSITION[:3])])
     unanswered = np.isnan(fuels.dry["hhv"]) & np.isnan(fuels.dry["lhv"]) & (np.isnan(given.value) if given else True)
     values = heating_values(fuels, chosen, noted=unanswered & estimable)
-    latent_margin = NET_PER_HYDROGEN * hydrogen_content(fuels.dry)[1]
-    gross = around(np.where(values.measured, values.gross, np.nan), np.isnan(fuels.dry["hhv"]) * latent_margin)
-    net = around(np.where(values.measured, values.net, np.nan), np.isnan(fuels.dry["lhv"]) * latent_margin)
+    gross = around(np.where(values.measured, values.gross, np.nan), np.isnan(fuels.dry["hhv"]) * values.latent_margin)
+    net = around(np.where(values.measured, values.net, np.nan), np.isnan(fuels.dry["lhv"]) * values.latent_margin)
     if given:
         latent = values.latent
         net = net.otherwise(earlier.get("lhv")).otherwise(

@@ -13,6 +13,7 @@ from biocalor.fuel.headers import parse_header
 from biocalor.fuel.quantities import COMPOSITION, ENERGIES, Basis
 from biocalor.fuel.reading import read_fuels
 from biocalor.hhv.models import ModelChoice, load
+from biocalor.learning.intervals import NORMAL_90
 from biocalor.learning.model_file import ModelSource
 from biocalor.nir.calibration import CalibrationSource, load_calibration
 from biocalor.nir.prediction import predict_spectra
@@ -25,7 +26,6 @@ from biocalor.tables.table import Table
 from biocalor.workflow import Result, Workflow, predicted_columns
 
 HEATING_VALUES = ("hhv_dry", "lhv_dry", "hhv_ar", "lhv_ar")
-_NORMAL_90 = 1.645
 
 Values = dict[str, tuple[Array, Array]]
 Columns = dict[str, Array | pl.Series]
@@ -225,7 +225,7 @@ def _torrefied(
     settings = {name: np.full(len(notes.levels), float(value)) for name, value in conditions.items()}
     runs = {name: value for name, (value, _) in feed.items()} | settings
     flag_outside(model.ranges, runs, notes)
-    estimates = model.predict(runs, {name: margin / _NORMAL_90 for name, (_, margin) in feed.items()})
+    estimates = model.predict(runs, {name: margin / NORMAL_90 for name, (_, margin) in feed.items()})
     columns: Columns = dict(settings)
     for name, estimate in estimates.items():
         ends = [np.where(notes.failed, np.nan, end) for end in estimate]

@@ -5,14 +5,14 @@ from dataclasses import replace
 from functools import cache
 
 from biocalor.errors import InputError
-from biocalor.learning.model_file import BUNDLED, ModelFile, ModelSource, load_model, read_model
+from biocalor.learning.model_file import BUNDLED_FILES, ModelFile, ModelSource, load_model, read_model
 from biocalor.torrefaction import forest, severity
 from biocalor.torrefaction.forest import ForestModel
 from biocalor.torrefaction.severity import SeverityModel
 
 Model = SeverityModel | ForestModel
 
-FILES = {"default": BUNDLED / "torrefaction.biocalor", "forest": BUNDLED / "torrefaction-forest.biocalor"}
+FILES = {"default": BUNDLED_FILES["torrefaction"], "forest": BUNDLED_FILES["forest"]}
 _BUILDERS: dict[str, Callable[[ModelFile], Model]] = {
     severity.KIND: SeverityModel.from_file,
     forest.KIND: ForestModel.from_file,

@@ -12,6 +12,7 @@ from biocalor.fuel.columns import assign_columns
 from biocalor.fuel.headers import FUEL_HEADERS
 from biocalor.fuel.reading import FuelOptions, Fuels, read_fuels
 from biocalor.learning.inputs import column, take
+from biocalor.learning.intervals import NORMAL_90
 from biocalor.tables.read import TableSource, read_table
 from biocalor.tables.table import Table
 from biocalor.torrefaction.conditions import check_conditions, check_given
@@ -20,7 +21,6 @@ from biocalor.torrefaction.quantities import ANALYSIS, RATIOS, Runs
 
 MAX_RUNS = 20_000
 FEED = (*ANALYSIS, "hhv")
-NORMAL_90 = 1.645
 GREATEST_RATIOS = {"fuel_ratio": 20.0, "h_c": 0.3, "o_c": 3.0}
 
 

@@ -14,16 +14,10 @@ from biocalor import nir
 from biocalor.errors import InputError
 from biocalor.hhv import models as hhv_models
 from biocalor.hhv.catalogue import catalogue
-from biocalor.learning.model_file import BUNDLED, SUFFIX, ModelFile, read_model
+from biocalor.learning.model_file import BUNDLED_FILES, SUFFIX, ModelFile, read_model
 from biocalor.torrefaction.models import open_model
 from biocalor.web.problems import Refusal
 
-BUNDLED_FILES = {
-    "default": "hhv-default",
-    "network": "hhv-network",
-    "torrefaction": "torrefaction",
-    "forest": "torrefaction-forest",
-}
 _NAME = re.compile(r"\w([\w .,()+-]{0,58}[\w)+-])?")
 _DEVICES = re.compile(r"(con|prn|aux|nul|com.|lpt.) *(\..*)?", re.IGNORECASE)  # no file on Windows has these names
 _OPENERS: dict[str, Any] = {"hhv": hhv_models.load, "torrefaction": open_model, "nir": nir.load_calibration}
@@ -54,7 +48,7 @@ class Library:
 
     def path(self, name: str, field: str | None = None) -> Path:
         if name in BUNDLED_FILES:
-            return BUNDLED / f"{BUNDLED_FILES[name]}{SUFFIX}"
+            return BUNDLED_FILES[name]
         if name not in self._names():
             raise Refusal(404, f'There is no model named "{name[:80]}".', field)
         return self.folder / f"{name}{SUFFIX}"
