@@ -81,6 +81,11 @@ def test_a_fuel_outside_the_data_is_flagged():
     assert 0 <= row["predicted_hhv_dry"] < 1.5
 
 
+@pytest.mark.parametrize("job", [hhv.predict, hhv.explain, hhv.correlations])
+def test_no_gross_interval_reaches_below_zero(job):
+    assert job({"C": 2, "H": 0.5, "N": 0.1, "S": 0, "O": 2.4, "ash": 95})["predicted_hhv_dry_low"] == 0
+
+
 @given(st.floats(0, 90), st.floats(0, 12), st.floats(0, 8), st.floats(0, 60), st.sets(st.sampled_from(ANALYSES)))
 def test_more_carbon_never_lowers_the_value_and_never_jumps(ash, hydrogen, nitrogen, fixed, hidden):
     carbon = np.linspace(0, 100 - ash, 400)

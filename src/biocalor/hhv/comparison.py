@@ -45,9 +45,7 @@ def correlations(
     fuels, model = read_fuels(table, **options), default_model()
     estimate = estimate_fuels(fuels, model)
     values, outside = apply_all(model_inputs(fuels, model))
-    ours = predicted_columns(
-        "hhv_dry", estimate.value, estimate.value - estimate.margin, estimate.value + estimate.margin
-    )
+    ours = predicted_columns("hhv_dry", *estimate.interval)
     columns = {**ours, **_consensus(fuels, values, outside), **{key: value.round(4) for key, value in values.items()}}
     samples = fuels.table.extended({**columns, **fuels.notes.columns()})
     messages = [

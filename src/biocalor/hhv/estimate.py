@@ -27,6 +27,11 @@ class Estimate:
     refusals: list[tuple[Mask, str]] = field(default_factory=list)
     """Why each row without a value has none."""
 
+    @property
+    def interval(self) -> tuple[Array, Array, Array]:
+        """The value, and the ends of its 90% interval. No gross value is below zero."""
+        return self.value, np.maximum(self.value - self.margin, 0), self.value + self.margin
+
     def note(self, notes: Notes, among: Mask | None = None) -> None:
         """Add the refusals and warnings to ``notes``, for all rows or only those ``among``."""
         for add, remarks in ((notes.error, self.refusals), (notes.warn, self.warnings)):

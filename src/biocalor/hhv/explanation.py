@@ -36,12 +36,12 @@ def explain(
     estimate = estimate_fuels(fuels, chosen)
     inputs = model_inputs(fuels, chosen)
     indices = relative_importance(chosen, inputs, step)
-    value, margin = estimate.value, estimate.margin
+    value = estimate.value
     columns = {
         f"importance_{name}": np.where(np.isnan(value), np.nan, index).round(5) for name, index in indices.items()
     }
     frame = fuels.table.extended(
-        {**predicted_columns("hhv_dry", value, value - margin, value + margin), **columns, **fuels.notes.columns()}
+        {**predicted_columns("hhv_dry", *estimate.interval), **columns, **fuels.notes.columns()}
     )
     overall = summary(indices)
     messages = [

@@ -51,7 +51,7 @@ def maximize(bounds: Bounds | None = None, *, model: ModelChoice = None, any_fue
     composition = {name: np.array([value]) for name, value in zip(limits, best, strict=True)}
     estimate, notes = chosen.estimate(composition), Notes(1)
     estimate.note(notes)
-    ends = estimate.value, estimate.value - estimate.margin, estimate.value + estimate.margin
+    ends = estimate.interval
     latent = latent_heat(composition, composition["hydrogen"])
     columns = {name: values.round(4) for name, values in composition.items()}
     columns |= {**predicted_columns("hhv_dry", *ends), **predicted_columns("lhv_dry", *(end - latent for end in ends))}

@@ -41,9 +41,8 @@ def predict(table: TableSource, *, model: ModelChoice = None, **options: Unpack[
 
 def value_columns(fuels: Fuels, values: HeatingValues) -> dict[str, Array]:
     """The model's gross value and the best net value: dry and, if any row has its moisture, as received."""
-    predicted, margin = values.estimate.value, values.estimate.margin
-    gross = predicted, np.maximum(predicted - margin, 0), predicted + margin
-    best = np.where(np.isnan(predicted), np.nan, values.net)
+    gross = values.estimate.interval
+    best = np.where(np.isnan(values.estimate.value), np.nan, values.net)
     net = best, best - values.net_margin, best + values.net_margin
     columns = {**predicted_columns("hhv_dry", *gross), **predicted_columns("lhv_dry", *net)}
     if not (unknown := np.isnan(fuels.moisture)).all():
