@@ -5,6 +5,8 @@ import statistics
 from dataclasses import dataclass, field
 from typing import Any
 
+from biocalor.learning.intervals import NORMAL_90
+
 BASELINE = 20
 """The first so many samples set a chart's centre and scatter."""
 WEIGHT = 0.2
