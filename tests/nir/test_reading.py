@@ -57,6 +57,11 @@ def test_every_layout_unit_and_scale_gives_the_same_spectra(source):
     assert spectra.names.to_list() == list("abc")
 
 
+def test_wavelengths_with_a_space_between_thousands():
+    headers = [f"{place:,.0f}".replace(",", "\u00a0") for place in NM]
+    assert nir.read_spectra(by_rows(headers=headers)).wavelengths.tolist() == NM.tolist()
+
+
 def test_sample_numbers_that_look_like_wavelengths():
     values, numbers = np.tile(A, (4, 1)) * np.random.default_rng(0).uniform(1, 2, (12, 1)), np.arange(1001, 1013)
     turned = text([["", *numbers], *([place, *column] for place, column in zip(NM, values.T, strict=True))])

@@ -16,6 +16,7 @@ from biocalor.tables.table import Table
 
 _PER_CM = r"cm\s*\^?\s*[-−⁻]\s*[1¹]|1\s*/\s*cm"
 _POSITION = re.compile(rf"(\D{{0,20}}?)(\d[\d.,]*(?:e[-+]?\d\d?)?)(\D{{0,12}}(?:(?:{_PER_CM})\D?)?)", re.IGNORECASE)
+_THOUSANDS_SPACE = re.compile(r"(?<=\d)\s(?=\d{3}\b)")
 _WAVENUMBERS = re.compile(rf"{_PER_CM}|wave\s*n|wellenzahl", re.IGNORECASE)
 _NANOMETRES = re.compile(r"(?<![a-z])nm(?![a-z])", re.IGNORECASE)
 _AXIS_HEADER = re.compile(rf"{_PER_CM}|wave|wellen|lambda|λ|onde|onda|^\W*(nm|wl|wvl|[µμu]m)\W*$", re.IGNORECASE)
@@ -103,7 +104,7 @@ def _positions(cells: Sequence[str]) -> tuple[Indices, Array, str]:
     """The places of the cells that are wavelengths or wavenumbers, their values, and the text around the numbers."""
     families: dict[str, list[tuple[int, float]]] = defaultdict(list)
     for place, cell in enumerate(cells):
-        if match := _POSITION.fullmatch(cell.strip()):
+        if match := _POSITION.fullmatch(_THOUSANDS_SPACE.sub("", cell.strip())):
             before, number, after = match.groups()
             try:
                 value = float(number.replace(",", "" if "." in number else "."))
