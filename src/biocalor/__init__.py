@@ -4,7 +4,4 @@ from biocalor.lazy import lazy_exports
 
 __version__ = "0.1.0"
 
-__getattr__, __all__ = lazy_exports(
-    __name__,
-    {".errors": ["InputError"], **{f".{name}": [name] for name in ("fuel", "hhv", "nir", "planning", "torrefaction")}},
-)
+__getattr__, __dir__, __all__ = lazy_exports(__name__, __file__)

@@ -2,13 +2,4 @@
 
 from biocalor.lazy import lazy_exports
 
-__getattr__, __all__ = lazy_exports(
-    __name__,
-    {
-        ".reading": ["read_fuels"],
-        # The jobs of the `fuel` command may need a predicted heating value, so they live a layer up.
-        "..planning.conversion": ["convert"],
-        "..planning.grading": ["grade"],
-        "..planning.blending": ["blend"],
-    },
-)
+__getattr__, __dir__, __all__ = lazy_exports(__name__, __file__)

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import TypedDict, Unpack
+from functools import partial
+from typing import Annotated, TypedDict, Unpack
 
 import numpy as np
 import polars as pl
@@ -16,6 +17,7 @@ from biocalor.fuel.columns import MEASURED, Column, assign_columns, read_columns
 from biocalor.fuel.evidence import Stated, decide, differing
 from biocalor.fuel.headers import FUEL_HEADERS, Header, basis_in, basis_in_title
 from biocalor.fuel.quantities import BASES, COMPOSITION, ELEMENTS, ENERGIES, MOISTURES, Basis, spoken
+from biocalor.options import Hint
 from biocalor.tables.notes import Notes
 from biocalor.tables.read import TableSource, read_table
 from biocalor.tables.table import Table
@@ -24,16 +26,36 @@ _TO_OWN_UNITS = {"K": (1, -273.15), "°F": (5 / 9, -160 / 9), "h": (60, 0), "s":
 _TO_OWN_UNITS |= {"µm": (0.001, 0), "fraction": (100, 0)}
 
 
-class FuelOptions(TypedDict, total=False):
-    """How to read a fuel table; each is the command line's option of the same name."""
+_Reading = partial(Hint, group="Reading the table")
 
-    basis: Basis | None
-    ultimate_basis: Basis | None
-    oxygen_holds_ash: bool
-    water_in_elements: bool
-    moisture_per_dry_mass: bool
-    columns: Mapping[str, str] | None
-    sheet: str | None
+
+class FuelOptions(TypedDict, total=False):
+    """How to read a fuel table."""
+
+    basis: Annotated[
+        Basis | None,
+        _Reading(
+            "Basis of the analyses and of hhv, unless a header says otherwise: as received (ar), air-dried (ad), dry, "
+            "or dry and ash-free (daf). By default it is told from headers and sums."
+        ),
+    ]
+    ultimate_basis: Annotated[
+        Basis | None, _Reading("Basis of the elements, where it differs.", "Basis of the elements")
+    ]
+    oxygen_holds_ash: Annotated[
+        bool, _Reading("Oxygen is 100 - C - H - N - S, without subtracting the ash.", "Oxygen still holds the ash")
+    ]
+    water_in_elements: Annotated[
+        bool, _Reading("Hydrogen and oxygen include the sample's moisture.", "H and O include the moisture")
+    ]
+    moisture_per_dry_mass: Annotated[
+        bool, _Reading("Moisture is percent of the dry mass, not of the wet mass.", "Moisture is per dry mass")
+    ]
+    columns: Annotated[
+        Mapping[str, str] | None,
+        _Reading("NAME=HEADER reads that column as that quantity; NAME= reads none as it.", flags=("--column",)),
+    ]
+    sheet: Annotated[str | None, _Reading("The sheet of a workbook to read.")]
 
 
 @dataclass(eq=False)

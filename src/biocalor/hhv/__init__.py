@@ -2,15 +2,4 @@
 
 from biocalor.lazy import lazy_exports
 
-__getattr__, __all__ = lazy_exports(
-    __name__,
-    {
-        ".prediction": ["predict"],
-        ".comparison": ["correlations"],
-        ".training": ["train"],
-        ".explanation": ["explain"],
-        ".maximization": ["maximize"],
-        ".analysis": ["study"],
-        ".estimator": ["BackpropagationNetwork"],
-    },
-)
+__getattr__, __dir__, __all__ = lazy_exports(__name__, __file__)

@@ -5,6 +5,11 @@ import numpy as np
 from biocalor.arrays import Array
 
 
+def rmse(errors: Array) -> float:
+    """The root of the mean squared error."""
+    return float(np.sqrt(np.mean(np.square(errors))))
+
+
 def scores(measured: Array, predicted: Array) -> dict[str, float | None]:
     """Errors over the rows that have both values; None where a figure is undefined.
 
@@ -22,7 +27,7 @@ def scores(measured: Array, predicted: Array) -> dict[str, float | None]:
     return {
         "rows": int(both.sum()),
         "mae": float(np.abs(error).mean()),
-        "rmse": float(np.sqrt((error**2).mean())),
+        "rmse": rmse(error),
         "bias": float(error.mean()),
         "r2": float(1 - (error**2).mean() / measured.var()) if varies else None,
         "r": float(np.corrcoef(measured, predicted)[0, 1]) if varies and np.ptp(predicted) > 0 else None,

@@ -2,7 +2,7 @@
 
 import os
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -51,6 +51,15 @@ def read_file(source: PathLike | File, limit: int = MAX_FILE_BYTES) -> File:
 def check_unpacked_size(archive: zipfile.ZipFile, name: str) -> None:
     if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
         raise InputError(f"{name} unpacks to more than the limit of {MAX_UNPACKED_BYTES / 1e6:,.0f} MB.")
+
+
+def check_destination(destination: PathLike, inputs: Iterable[Callable[[], Iterable[Path]]] = ()) -> None:
+    """Refuse an output that could not be written, or would replace one of the files that ``inputs`` list."""
+    path = Path(destination)
+    if path.is_dir() or not path.resolve().parent.is_dir():
+        raise InputError(f"{path} cannot be written: {'it is a' if path.is_dir() else 'there is no such'} folder.")
+    if path.exists() and any(file.is_file() and path.samefile(file) for files in inputs for file in files()):
+        raise InputError(f"{path} is an input, and is never overwritten. Choose another name for the output.")
 
 
 @contextmanager

@@ -2,13 +2,20 @@
 
 import sys
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import polars as pl
 
 from biocalor.errors import InputError
 from biocalor.tables.layout import check_size, unique_headers
+
+
+class PandasFrame(Protocol):
+    """A pandas DataFrame, for type checkers that have no pandas."""
+
+    @property
+    def iloc(self) -> Any: ...
 
 
 def is_pandas(value: object) -> bool:

@@ -5,19 +5,24 @@ import json
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import polars as pl
 
 from biocalor.errors import InputError
+from biocalor.messages import counted
+from biocalor.options import Hint, option
 from biocalor.tables.delimited import as_utf8, read_delimited
-from biocalor.tables.files import MAX_UNPACKED_BYTES, File, read_file
-from biocalor.tables.frames import from_pandas, from_records, is_pandas
+from biocalor.tables.files import MAX_UNPACKED_BYTES, File, PathLike, read_file
+from biocalor.tables.frames import PandasFrame, from_pandas, from_records, is_pandas
 from biocalor.tables.layout import Vocabulary, check_size, find_table
 from biocalor.tables.table import Table
 
-TableSource = Any
+TableSource = Annotated[
+    PathLike | File | Table | pl.DataFrame | pl.LazyFrame | PandasFrame | Mapping[str, Any] | Sequence[Any],
+    Hint(takes="table", help="A CSV, TSV, xlsx, xls, ods, Parquet or JSON table."),
+]
 """A path, a File, a Table, a polars or pandas frame, one sample's mapping, a list of those, or a mapping of columns."""
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -71,7 +76,7 @@ def _join_sheets(tables: dict[str, Table], vocabulary: Vocabulary) -> Table:
     known = {name: sum(bool(vocabulary.names(header)) for header in table.columns) for name, table in tables.items()}
     best = max(tables, key=lambda name: (known[name], len(tables[name]) * len(tables[name].columns)))
     chosen = {name: table for name, table in tables.items() if name == best or known[name] > max(2, known[best] / 3)}
-    message = f"Read from sheet{'s' * (len(chosen) > 1)} {', '.join(chosen)}; --sheet picks one."
+    message = f"Read from {counted(len(chosen), 'sheet')}: {', '.join(chosen)}; {option('sheet')} picks one."
     if len(chosen) == 1:
         return replace(tables[best], messages=[message, *tables[best].messages])
     frames = [table.extended({"sheet": pl.Series([name] * len(table))}) for name, table in chosen.items()]

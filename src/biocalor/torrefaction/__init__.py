@@ -2,15 +2,4 @@
 
 from biocalor.lazy import lazy_exports
 
-__getattr__, __all__ = lazy_exports(
-    __name__,
-    {
-        ".prediction": ["predict"],
-        ".process_design": ["design"],
-        ".training": ["train"],
-        ".analysis": ["study"],
-        ".models": ["open_model", "severity_model"],
-        ".severity": ["SeverityModel"],
-        ".forest": ["ForestModel"],
-    },
-)
+__getattr__, __dir__, __all__ = lazy_exports(__name__, __file__)

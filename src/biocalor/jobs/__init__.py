@@ -1,0 +1,1 @@
+"""The jobs: each reads its input, calls the science and returns a Result."""
