@@ -10,9 +10,9 @@ from sklearn.ensemble import RandomForestRegressor
 from biocalor.learning.folds import random_split, splits
 from biocalor.learning.inputs import take
 from biocalor.learning.metrics import coverage, scores
-from biocalor.torrefaction.fitting import fit_severity
-from biocalor.torrefaction.forest import FEATURES, matrix
-from biocalor.torrefaction.paper import TABLE_1, TABLE_4
+from biocalor.torrefaction.default.mixed_model import fit_severity
+from biocalor.torrefaction.forest.model import FEATURES, matrix
+from biocalor.torrefaction.forest.procedure import TABLE_1, TABLE_4
 from biocalor.torrefaction.quantities import OUTPUTS, TARGETS, TEMPERATURE_RANGE, measured, title, unmeasured
 from biocalor.torrefaction.reading import read_runs
 from biocalor.torrefaction.search import Limit, Search
@@ -50,7 +50,7 @@ def severity(runs, labels):
     found, models = defaultdict(lambda: np.full((len(OUTPUTS), 3, len(rows)), np.nan)), []
 
     def predict(case, model, chosen, **known):
-        found[case][:, :, chosen] = list(model.predict(take(unmeasured(runs) | known, chosen)).values())
+        found[case][:, :, chosen] = list(map(list, model.predict(take(unmeasured(runs) | known, chosen)).values()))
 
     for training, held in splits(labels["fold"]):
         model = fit_severity(take(runs, training), labels["study"][training])

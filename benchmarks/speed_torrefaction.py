@@ -19,11 +19,11 @@ from biocalor import torrefaction
 from biocalor.learning.folds import group_folds, splits
 from biocalor.learning.trees import Forest
 from biocalor.reports.page import sections
-from biocalor.torrefaction.forest import matrix
-from biocalor.torrefaction.paper import FOLDS, TABLE_1, TABLE_4, present
+from biocalor.torrefaction.forest.model import matrix
+from biocalor.torrefaction.forest.procedure import FOLDS, TABLE_1, TABLE_4, present
+from biocalor.torrefaction.forest.tuning import Grid, cross_validate, grow
 from biocalor.torrefaction.quantities import TARGETS, measured
 from biocalor.torrefaction.reading import FEED
-from biocalor.torrefaction.tuning import Grid, cross_validate, grow
 
 PEER = "pandas and six pickled forests"
 

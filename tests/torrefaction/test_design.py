@@ -38,7 +38,7 @@ def test_own_runs_let_the_same_chance_cost_less_energy(wood):
 
 
 def test_two_limits_are_met_less_often_than_either(wood):
-    surface = torrefaction.design.run(wood, min_hhv=22, min_yield=60).details.plans[0].surface
+    surface = torrefaction.design.run(wood, min_hhv=22, min_yield=60).plans[0].surface
     assert (surface.chance <= surface.chances.min(0)).all()
     assert (surface.chance >= surface.chances.sum(0) - 1.001).all()
     assert (surface.chances.min(0) - surface.chance).max() > 0.05
@@ -79,8 +79,8 @@ def test_a_feed_that_lacks_what_a_limit_needs_is_an_error_and_keeps_its_place(wo
         ({}, "at least one limit"),
         ({"min_hhv": 5000}, "MJ/kg"),
         ({"min_yield": 0.7}, "percent"),
-        ({"min_hhv": 21, "chance": 100}, "--chance"),
-        ({"min_hhv": 21, "time": 0}, "--time"),
+        ({"min_hhv": 21, "chance": 100}, "chance="),
+        ({"min_hhv": 21, "time": 0}, "time="),
         ({"min_fuel_ratio": 1, "max_fuel_ratio": 0.5}, "nothing could meet both"),
         ({"min_hhv": 21, "model": "forest"}, "is a forest"),
     ],

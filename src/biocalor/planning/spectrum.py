@@ -212,8 +212,7 @@ def _torrefied(
 ) -> Columns:
     from biocalor.torrefaction.conditions import check_given
     from biocalor.torrefaction.domain import flag_outside
-    from biocalor.torrefaction.models import open_model, severity_model
-    from biocalor.torrefaction.preparation import LAB_RUNS
+    from biocalor.torrefaction.models import LAB_RUNS, open_model, severity_model
     from biocalor.torrefaction.quantities import ANALYSIS, YIELDS
 
     check_given(conditions)

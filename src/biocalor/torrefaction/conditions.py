@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from biocalor.errors import InputError
+from biocalor.options import option
 from biocalor.tables.notes import Notes
 from biocalor.torrefaction.quantities import Runs
 
@@ -40,4 +41,4 @@ def check_given(given: Mapping[str, float]) -> None:
     for name, value in given.items():
         low, high = POSSIBLE[name]
         if not low <= value <= high:
-            raise InputError(f"--{name}: {_REASONS[name].format(f'{value:g}')}")
+            raise InputError(f"{option(name)}: {_REASONS[name].format(f'{value:g}')}")

@@ -3,19 +3,22 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
+from typing import Annotated
 
 from biocalor.errors import InputError
 from biocalor.learning.model_file import BUNDLED_FILES, ModelFile, ModelSource, load_model, read_model
-from biocalor.torrefaction import forest, severity
-from biocalor.torrefaction.forest import ForestModel
-from biocalor.torrefaction.severity import SeverityModel
+from biocalor.options import Hint, option
+from biocalor.torrefaction.default.model import SEVERITY_KIND, SeverityModel
+from biocalor.torrefaction.forest.model import FOREST_KIND, ForestModel
 
 Model = SeverityModel | ForestModel
+TorrefactionModel = Annotated[ModelSource | None, Hint(takes="torrefaction model")]
 
+LAB_RUNS = "The model rests on lab runs of powders; chips or pellets in a plant may react quite differently."
 FILES = {"default": BUNDLED_FILES["torrefaction"], "forest": BUNDLED_FILES["forest"]}
 _BUILDERS: dict[str, Callable[[ModelFile], Model]] = {
-    severity.KIND: SeverityModel.from_file,
-    forest.KIND: ForestModel.from_file,
+    SEVERITY_KIND: SeverityModel.from_file,
+    FOREST_KIND: ForestModel.from_file,
 }
 
 
@@ -36,5 +39,5 @@ def severity_model(source: ModelSource | None = None, purpose: str = "This job")
     """As ``open_model``, for work that a forest cannot do."""
     model, file = open_model(source)
     if not isinstance(model, SeverityModel):
-        raise InputError(f"{purpose} needs a severity model, and {file.name} is a forest. Leave out --model.")
+        raise InputError(f"{purpose} needs a severity model, and {file.name} is a forest. Leave out {option('model')}.")
     return model

@@ -1,13 +1,12 @@
 """The names of what goes into a torrefaction run and what comes out. Everything is on a dry basis."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from biocalor.arrays import Array
 from biocalor.fuel.arithmetic import net_dry
 from biocalor.fuel.quantities import ELEMENTS
 from biocalor.learning.inputs import Inputs, column
+from biocalor.messages import capital
 
 Runs = Inputs
 """Equally long columns by own name, NaN where unknown: the feed's analysis and ``hhv``, ``temperature`` [°C] and
@@ -38,14 +37,6 @@ LABELS = {
 }
 
 
-class Estimate(NamedTuple):
-    """Predictions and the ends of their 90% intervals."""
-
-    value: Array
-    low: Array
-    high: Array
-
-
 def title(name: str, *, unit: bool = False) -> str:
     """A quantity in words, to head a figure or an axis.
 
@@ -53,7 +44,7 @@ def title(name: str, *, unit: bool = False) -> str:
     ('Gross heating value (MJ/kg)', 'O/C')
     """
     words, symbol = LABELS[name]
-    return words[0].upper() + words[1:] + f" ({symbol})" * bool(unit and symbol)
+    return capital(f"{words} ({symbol})" if unit and symbol else words)
 
 
 def unmeasured(runs: Runs) -> dict[str, Array]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 import polars as pl
@@ -13,10 +14,12 @@ from biocalor.fuel.headers import FUEL_HEADERS
 from biocalor.fuel.reading import FuelOptions, Fuels, read_fuels
 from biocalor.learning.inputs import column, take
 from biocalor.learning.intervals import NORMAL_90
+from biocalor.messages import Caution, Guess
+from biocalor.options import setting
 from biocalor.tables.read import TableSource, read_table
 from biocalor.tables.table import Table
 from biocalor.torrefaction.conditions import check_conditions, check_given
-from biocalor.torrefaction.evidence import ALL_OBSERVED, comparable
+from biocalor.torrefaction.default.likelihood import ALL_OBSERVED, comparable
 from biocalor.torrefaction.quantities import ANALYSIS, RATIOS, Runs
 
 MAX_RUNS = 20_000
@@ -31,7 +34,6 @@ class Feeds:
     fuels: Fuels
     runs: dict[str, Array]
     errors: dict[str, Array]
-    options: FuelOptions
     provenance: dict[str, str]
 
     def note_gaps(self) -> None:
@@ -78,24 +80,29 @@ def read_feeds(source: TableSource, options: FuelOptions) -> Feeds:
         fuels.messages.append(f"{estimated.sum():,} of the feeds had no measured gross value, so it is estimated.")
     if fuels.header("particle_size"):  # only ever flagged, so a cell such as 0.5-1 is no error
         runs["particle_size"] = replace(fuels, notes=fuels.table.notes()).condition("particle_size")
-    return Feeds(fuels, runs, errors, options, provenance)
+    return Feeds(fuels, runs, errors, provenance)
 
 
-def read_runs(source: TableSource, options: FuelOptions, given: Mapping[str, float]) -> Feeds:
-    """Feeds with their conditions and any measured mass yield. ``given`` conditions replace the table's."""
+def read_runs(source: TableSource, options: FuelOptions, given: Mapping[str, float] | None = None) -> Feeds:
+    """Feeds with their conditions and any measured mass yield. ``given`` conditions replace the table's.
+
+    It is None for a job that has no options for them.
+    """
+    has_options, given = given is not None, given or {}
     check_given(given)
     feeds = read_feeds(source, options)
     fuels, runs = feeds.fuels, feeds.runs
     replaced = [name for name in given if fuels.header(name)]
     for name in ("temperature", "time"):
         if name not in given and not fuels.header(name):
+            instead = f", or {setting(**{name: ...})}" if has_options else ""
             raise InputError(
-                f"{fuels.table.name} has no {name} column. Add one, name it with --column {name}=HEADER or, to "
-                f"predict, pass --{name}."
+                f"{fuels.table.name} has no {name} column. Add one, or {setting(columns={name: ...})} to name "
+                f"it{instead}."
             )
         runs[name] = np.full(len(fuels), float(given[name])) if name in given else fuels.condition(name)
     if replaced:
-        also = ", so its mass yields do not apply" * bool(fuels.header("mass_yield"))
+        also = ", so its mass yields do not apply" if fuels.header("mass_yield") else ""
         fuels.messages.append(f"The given {' and '.join(replaced)} applies in place of the table's{also}.")
     elif fuels.header("mass_yield"):
         runs["mass_yield"] = _percent(fuels, "mass_yield")
@@ -108,21 +115,34 @@ def read_runs(source: TableSource, options: FuelOptions, given: Mapping[str, flo
 def _percent(fuels: Fuels, name: str) -> Array:
     values = fuels.condition(name)
     if 0 < np.nanmax(values, initial=0) <= 1:
-        fuels.messages.append(f'"{fuels.header(name)}" holds fractions, and was multiplied by 100.')
+        fuels.messages.append(Guess(f'"{fuels.header(name)}" holds fractions, and was multiplied by 100.'))
         return 100 * values
     return values
 
 
-def read_own_runs(source: TableSource, feeds: Feeds) -> Measured:
-    """The user's measured runs. Without a feed analysis they take it from ``feeds``, by name if need be."""
-    table, options = read_table(source, FUEL_HEADERS), feeds.options
-    columns = {name: header for name, header in (options.get("columns") or {}).items() if table.lookup(header)}
-    if not _has_feed(table, columns):
+def read_own_runs(source: TableSource, feeds: Feeds, shared: FuelOptions, own: FuelOptions | None = None) -> Measured:
+    """The user's measured runs. Without a feed analysis they take it from ``feeds``, by name if need be.
+
+    The options that they have ``shared`` with the feeds apply where their ``own`` do not.
+    """
+    table = read_table(source, FUEL_HEADERS, sheet=(own or {}).get("sheet"))
+    columns = {name: header for name, header in (shared.get("columns") or {}).items() if table.lookup(header)}
+    options = overridden({**shared, "columns": columns, "sheet": None}, own)
+    if not _has_feed(table, columns := dict(options.get("columns") or {})):
         meanings = assign_columns(table, columns)
         header = next((header for header, meaning in meanings.items() if meaning.name == "sample"), None)
         table = _with_feeds(table, header, feeds)
-    own = read_measured(table, {**options, "columns": columns, "sheet": None}, None)
-    return replace(own, messages=[f"Own runs: {message}" for message in own.messages])
+    runs = read_measured(table, options, None)
+    return replace(runs, messages=_about("Own runs", runs.messages))
+
+
+def overridden(shared: FuelOptions, own: FuelOptions | None) -> FuelOptions:
+    """A second table's options: those set for it, and else those of the job's first table."""
+    return cast(FuelOptions, {**shared, **{name: value for name, value in (own or {}).items() if value}})
+
+
+def _about(subject: str, messages: list[str]) -> list[str]:
+    return [type(message)(f"{subject}: {message}") for message in messages]
 
 
 def _has_feed(table: Table, columns: Mapping[str, str]) -> bool:
@@ -135,7 +155,9 @@ def _with_feeds(table: Table, header: str | None, feeds: Feeds) -> Table:
     analyses = pl.DataFrame({f"{name} (dry)": feeds.runs[name][usable] for name in FEED}, nan_to_null=True)
     if analyses.n_unique() == 1:
         frame = table.frame.join(analyses.head(1), how="cross", maintain_order="left")
-        return replace(table, frame=frame, messages=[*table.messages, f"All are taken to be of the feed in {source}."])
+        return replace(
+            table, frame=frame, messages=[*table.messages, Guess(f"All are taken to be of the feed in {source}.")]
+        )
     advice = f"Add the feed's analysis to each run, or a sample column with the name of one usable feed in {source}."
     if header is None:
         raise InputError(f"{table.name} does not say which feed each run used. {advice}")
@@ -157,23 +179,26 @@ def _plain(names: pl.Series) -> pl.Series:
     return names.cast(pl.String).str.normalize("NFKC").str.strip_chars().str.to_lowercase()
 
 
-def read_measured(source: TableSource, options: FuelOptions, group: str | None) -> Measured:
-    """Runs with something measured of their product. A row that cannot be used is left out, with its reason."""
+def read_measured(source: TableSource, options: FuelOptions, group: str | None, advice: str = "") -> Measured:
+    """Runs with something measured of their product. A row that cannot be used is left out, with its reason.
+
+    ``advice`` is the job's other way to give the feeds.
+    """
     table = read_table(source, FUEL_HEADERS, sheet=options.get("sheet"))
     if len(table) > MAX_RUNS:
         raise InputError(f"{table.name} has more than the limit of {MAX_RUNS:,} measured runs. Use the latest.")
     if not _has_feed(table, options.get("columns") or {}):
         raise InputError(
-            f"{table.name} has no analysis of the feed, such as carbon, ash or volatile_matter. Add it to each run or, "
-            "to adapt a model, name a table of feeds with --feeds."
+            f"{table.name} has no analysis of the feed, such as carbon, ash or volatile_matter. "
+            f"Add it to each run{advice}."
         )
-    feeds = read_runs(table, options, {})
+    feeds = read_runs(table, options)
     fuels, notes = feeds.fuels, feeds.fuels.notes
     products = read_fuels(table, prefix="product_", **options)
     remarks = products.notes.columns()["notes"]
     notes.error(products.notes.failed, "Product: {}", remarks)
     doubtful = np.flatnonzero((products.notes.levels > 0) & ~notes.failed).tolist()
-    products.messages.extend(f"row {table.lines[row]}: {remarks[row]}" for row in doubtful[:3])
+    products.messages.extend(Caution(f"row {table.lines[row]}: {remarks[row]}") for row in doubtful[:3])
     runs = feeds.runs | {f"product_{name}": products.dry[name] for name in FEED}
     if "ash" in products.derived:  # the small difference of large numbers says nothing about the yield
         runs["product_ash"] = np.where(products.derived["ash"], np.nan, runs["product_ash"])
@@ -193,7 +218,7 @@ def read_measured(source: TableSource, options: FuelOptions, group: str | None) 
         "Nothing measured can be compared with the feed. Give mass_yield, or product_volatile_matter, product_ash, "
         "product_hhv or the product's elements together with the feed's.",
     )
-    messages = [*fuels.messages, *(f"Product: {message}" for message in products.messages[1:]), *_left_out(fuels)]
+    messages = [*fuels.messages, *_about("Product", products.messages[1:]), *_left_out(fuels)]
     usable = ~notes.failed
     groups, how = _groups(table, group, runs, usable)
     return Measured(table.name, take(runs, usable), groups, messages, how)
@@ -207,7 +232,9 @@ def _left_out(fuels: Fuels) -> list[str]:
     ]
     if len(rows) == len(fuels):
         raise InputError(f"There is no usable run. {lines[0]}")
-    return lines + [f"In all, {len(rows):,} rows are left out."] * (len(rows) > len(lines))
+    if len(rows) > len(lines):
+        lines.insert(0, f"In all, {len(rows):,} rows are left out.")
+    return list(map(Caution, lines))
 
 
 def _groups(table: Table, group: str | None, runs: Runs, usable: Mask) -> tuple[Indices, str]:
@@ -219,5 +246,7 @@ def _groups(table: Table, group: str | None, runs: Runs, usable: Mask) -> tuple[
         analyses = np.nan_to_num(np.column_stack([column(runs, name)[usable] for name in ANALYSIS]))
         codes, how = np.unique(analyses, axis=0, return_inverse=True)[1], "the feeds, as there is no study column"
     if codes.max() == 0:
-        return codes, "There is one group only, so single runs are held out: that says little about another feed."
+        return codes, Caution(
+            "There is one group only, so single runs are held out: that says little about another feed."
+        )
     return codes, f"Groups held out whole are {how}."

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from biocalor.arrays import Array, Indices
-from biocalor.torrefaction.chemistry import gaps
+from biocalor.torrefaction.default.chemistry import gaps
+from biocalor.torrefaction.default.model import CHANCES, SeverityModel
+from biocalor.torrefaction.default.severity import to_scale
 from biocalor.torrefaction.quantities import LABELS, OUTPUTS, TEMPERATURE_RANGE, Runs
-from biocalor.torrefaction.response import to_scale
-from biocalor.torrefaction.severity import CHANCES, SeverityModel
 
 TEMPERATURES = np.linspace(*TEMPERATURE_RANGE, 201)
 TIMES = (10.0, 15.0, 20.0, 30.0, 45.0, 60.0, 90.0, 120.0, 180.0)

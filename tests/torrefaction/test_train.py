@@ -9,10 +9,10 @@ from biocalor import InputError, torrefaction
 from biocalor.learning.metrics import coverage
 from biocalor.learning.model_file import read_model
 from biocalor.reports.page import render, sections
+from biocalor.torrefaction.default.validation import severity_on_unseen_groups
 from biocalor.torrefaction.models import FILES
 from biocalor.torrefaction.quantities import measured
 from biocalor.torrefaction.reading import read_measured
-from biocalor.torrefaction.validation import severity_on_unseen_groups
 
 FIXTURES = Path(__file__).parent.parent / "fixtures" / "models"
 RUN = {"temperature": 270, "time": 30}
@@ -73,8 +73,8 @@ def test_the_study_has_every_part(simulated):
     [
         (10, {"method": "forest"}, "no target in 15"),
         (21, {"method": "severity"}, "3 groups"),
-        (7, {"preset": "paper"}, "--method forest"),
-        (7, {"method": "tree"}, "no method"),
+        (7, {"preset": "paper"}, 'method="forest"'),
+        (7, {"method": "tree"}, "must be one of"),
         (56, {"method": "forest", "group": "lab"}, 'no column "lab"'),
     ],
 )

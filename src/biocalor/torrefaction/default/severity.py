@@ -1,7 +1,8 @@
-"""How a run's outputs follow from seven latent numbers, and how those follow from its feed and conditions.
+"""The severity equation, and how a run's outputs follow from seven latent numbers.
 
 The first latent is the severity, the logit of the mass loss; the others are ``chemistry.RATES``. Each is linear in the
 run's terms. Saved models hold coefficients for exactly these terms and scales: changing one needs a new kind of model.
+The constants were chosen by cross-validation over studies; the terms are centred on the lab runs.
 """
 
 from collections.abc import Sequence
@@ -9,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from biocalor.arrays import Array
-from biocalor.torrefaction.chemistry import RATES, Feed, logistic, product
+from biocalor.torrefaction.default.chemistry import RATES, Feed, logistic, product
 from biocalor.torrefaction.quantities import YIELDS, Runs
 
 LATENTS = ("severity", *RATES)

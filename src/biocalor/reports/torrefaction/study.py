@@ -1,32 +1,23 @@
-"""The reports of training a torrefaction model and of paper 2's study."""
+"""The report of paper 2's study."""
 
 from typing import Any
 
 import numpy as np
 
 from biocalor.arrays import Array
-from biocalor.reports.figures import COLOURS, Figure, bars, correlation_map, figure, line, parity, thinned
+from biocalor.jobs.result import Result
+from biocalor.jobs.torrefaction.study import Study
+from biocalor.reports.figures import COLOURS, Figure, correlation_map, figure, line, thinned
 from biocalor.reports.page import Section
-from biocalor.torrefaction.analysis import Study
-from biocalor.torrefaction.quantities import LABELS, title
-from biocalor.torrefaction.training import Training
-from biocalor.workflow import Result
+from biocalor.reports.torrefaction._checks import importances, parities
+from biocalor.torrefaction.quantities import title
 
 
-def train(result: Result) -> list[Section]:
-    found: Training = result.details
-    sections = [Section("Predicted against measured", found.how_checked, _parities(found))] * bool(found.pairs)
-    if found.importances:
-        sections.append(Section("Feature importance", "Mean decrease in impurity.", _importances(found)))
-    return sections + [Section(name, table=table) for name, table in result.tables.items()]
-
-
-def study(result: Result) -> list[Section]:
-    found: Study = result.details
+def report(result: Study) -> list[Section]:
     tables = result.tables
-    violins = [_violin(name, values) for name, values in found.columns.items()]
-    curves = [_curves(target, curves) for target, curves in found.dependence.items()]
-    maps = [_interaction(target, *interaction) for target, interaction in found.interactions.items()]
+    violins = [_violin(name, values) for name, values in result.columns.items()]
+    curves = [_curves(target, curves) for target, curves in result.dependence.items()]
+    maps = [_interaction(target, *interaction) for target, interaction in result.interactions.items()]
     return [
         Section(
             "Random splits beside unseen groups",
@@ -40,16 +31,16 @@ def study(result: Result) -> list[Section]:
         Section(
             "Correlations",
             "Of two features with |r| over 0.7, screening keeps one.",
-            [correlation_map([_name(name) for name in found.columns], found.correlations)],
+            [correlation_map([_name(name) for name in result.columns], result.correlations)],
         ),
         Section("Settings and selected features", table=tables["Settings and selected features"]),
-        Section("Feature importance", "Mean decrease in impurity.", _importances(found.training)),
+        Section("Feature importance", "Mean decrease in impurity.", importances(result.checks)),
         Section(
             "Full against reduced forests",
             "The reduced forest keeps the selected features. The last table of this page has every score.",
             [_full_and_reduced(result, part) for part in ("random test", "unseen groups")],
         ),
-        Section("Predicted against measured", found.training.how_checked, _parities(found.training)),
+        Section("Predicted against measured", result.checks.how, parities(result.checks)),
         Section(
             "Partial dependence",
             "The reduced forest's mean prediction as one feature moves from its 5th to its 95th percentile.",
@@ -61,7 +52,7 @@ def study(result: Result) -> list[Section]:
 
 def _name(name: str, *, unit: bool = False) -> str:
     plain = name.removeprefix("target ")
-    return title(plain, unit=unit) + " of product" * (plain == "nitrogen" and name != plain)
+    return title(plain, unit=unit) + (" of product" if name == "target nitrogen" else "")
 
 
 def _violin(name: str, values: Array) -> Figure:
@@ -74,18 +65,6 @@ def _violin(name: str, values: Array) -> Figure:
     trace |= {"box": {"visible": True}, "marker": {"symbol": "diamond"}, "hoveron": "points"}
     trace |= {"line": {"color": COLOURS[name.startswith("target ")]}}
     return figure([trace], _name(name), _name(name, unit=True), yaxis={"visible": False})
-
-
-def _parities(found: Training) -> list[Figure]:
-    return [parity(series, title(target), LABELS[target][1]) for target, series in found.pairs.items()]
-
-
-def _importances(found: Training) -> list[Figure]:
-    figures = []
-    for target, shares in found.importances.items():
-        ranked = sorted(shares, key=lambda name: -shares[name])
-        figures.append(bars(map(title, ranked), [100 * shares[name] for name in ranked], title(target), "Share (%)"))
-    return figures
 
 
 def _grouped_bars(targets: list[str], series: dict[str, list[float]], heading: str, **layout: Any) -> Figure:
@@ -114,7 +93,7 @@ def _curves(target: str, curves: dict[str, tuple[Array, Array]]) -> Figure:
     """Side by side on one vertical scale, each feature in its own unit."""
     traces, axes = [], dict[str, Any]()
     for place, (name, (grid, values)) in enumerate(curves.items()):
-        suffix = str(place + 1) * (place > 0)
+        suffix = str(place + 1) if place else ""
         traces.append(line(grid, values, title(name), xaxis=f"x{suffix}", line={"color": COLOURS[0]}))
         domain = [place / len(curves), (place + 0.9) / len(curves)]
         axes[f"xaxis{suffix}"] = {"domain": domain, "anchor": "y", "title": {"text": title(name, unit=True)}}

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from biocalor.arrays import Array
-from biocalor.torrefaction.chemistry import Feed, gaps
+from biocalor.torrefaction.default.chemistry import Feed, gaps
+from biocalor.torrefaction.default.severity import LATENTS, TERMS, linearise, terms, to_scale
 from biocalor.torrefaction.quantities import Runs, measured
-from biocalor.torrefaction.response import LATENTS, TERMS, linearise, terms, to_scale
 
 OBSERVED = ("mass_yield", "o_c", "h_c", "fuel_ratio", "nitrogen", "sulfur", "ash", "hhv_dry")
 SECOND_BEST = {"volatile_matter": "fuel_ratio", "carbon": "o_c"}

@@ -7,10 +7,10 @@ from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from biocalor.torrefaction.correlation import correlations
-from biocalor.torrefaction.forest import matrix
-from biocalor.torrefaction.paper import TABLE_1, TABLE_4, Recipe, fit_forest, fit_target, inliers, screen
-from biocalor.torrefaction.tuning import Grid, Settings, cross_validate
+from biocalor.torrefaction.forest.model import matrix
+from biocalor.torrefaction.forest.procedure import TABLE_1, TABLE_4, Recipe, fit_forest, fit_target, inliers, screen
+from biocalor.torrefaction.forest.tuning import Grid, Settings, cross_validate
+from biocalor.torrefaction.pearson import correlations
 
 
 def test_tuning_gives_grid_search_s_errors():

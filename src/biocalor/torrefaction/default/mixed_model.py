@@ -16,9 +16,7 @@ from biocalor.learning.folds import group_folds, splits
 from biocalor.learning.inputs import column, take
 from biocalor.learning.intervals import half_width
 from biocalor.learning.parallel import parallel_map
-from biocalor.torrefaction.correlation import correlations
-from biocalor.torrefaction.domain import widened
-from biocalor.torrefaction.evidence import (
+from biocalor.torrefaction.default.likelihood import (
     ALL_OBSERVED,
     DAMPING,
     SHAPE,
@@ -31,9 +29,11 @@ from biocalor.torrefaction.evidence import (
     rising_with_severity,
     typicality,
 )
+from biocalor.torrefaction.default.model import CASES, CHANCES, SeverityModel
+from biocalor.torrefaction.default.severity import to_scale
+from biocalor.torrefaction.domain import widened
+from biocalor.torrefaction.pearson import correlations
 from biocalor.torrefaction.quantities import ANALYSIS, OUTPUTS, Runs, unmeasured
-from biocalor.torrefaction.response import to_scale
-from biocalor.torrefaction.severity import CASES, CHANCES, SeverityModel
 
 STEPS = 40
 PRIOR_STUDIES = 3

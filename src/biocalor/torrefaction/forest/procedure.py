@@ -11,10 +11,10 @@ from biocalor.learning.folds import group_folds, random_split, splits
 from biocalor.learning.inputs import column, count, take
 from biocalor.learning.parallel import parallel_map
 from biocalor.learning.trees import Forest
-from biocalor.torrefaction.correlation import correlations
-from biocalor.torrefaction.forest import FEATURES, TargetForest, matrix
+from biocalor.torrefaction.forest.model import FEATURES, TargetForest, matrix
+from biocalor.torrefaction.forest.tuning import Grid, Settings, cross_validate, grow
+from biocalor.torrefaction.pearson import correlations
 from biocalor.torrefaction.quantities import Runs, measured
-from biocalor.torrefaction.tuning import Grid, Settings, cross_validate, grow
 
 Outliers = Literal["target", "all", "none"]
 

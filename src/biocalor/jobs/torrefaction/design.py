@@ -2,30 +2,33 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, Unpack
+from typing import Annotated, Any, Unpack
 
 import numpy as np
 import polars as pl
 
-from biocalor.arrays import Array
+from biocalor.arrays import Array, Indices
 from biocalor.errors import InputError
 from biocalor.fuel.reading import FuelOptions
+from biocalor.jobs.definition import job
+from biocalor.jobs.result import Result
+from biocalor.jobs.torrefaction._products import OwnRuns, RunsReading, prepare, product_columns
 from biocalor.learning.inputs import column
 from biocalor.learning.intervals import chance_as_fraction
-from biocalor.learning.model_file import ModelSource
+from biocalor.messages import Finding
+from biocalor.options import Hint, option, setting
 from biocalor.progress import track
 from biocalor.tables.read import TableSource
-from biocalor.torrefaction.chemistry import NEEDS
 from biocalor.torrefaction.conditions import check_given
+from biocalor.torrefaction.default.chemistry import NEEDS
+from biocalor.torrefaction.default.model import SeverityModel
 from biocalor.torrefaction.domain import flag_outside
-from biocalor.torrefaction.models import severity_model
-from biocalor.torrefaction.preparation import prepare, product_columns
+from biocalor.torrefaction.models import TorrefactionModel, severity_model
 from biocalor.torrefaction.quantities import LABELS
 from biocalor.torrefaction.reading import Feeds, read_feeds
 from biocalor.torrefaction.search import TEMPERATURES, TIMES, Limit, Search, Surface
-from biocalor.torrefaction.severity import SeverityModel
-from biocalor.workflow import Result, Workflow
 
+Bound = Annotated[float | None, Hint(group="Specification of the dry product")]
 MAX_FEEDS = 10_000
 PICTURED_FEEDS = 12
 LIMIT_RANGES = {"hhv_dry": (5, 45), "lhv_dry": (5, 45), "o_c": (0, 3), "h_c": (0, 0.3), "fuel_ratio": (0, 20)}
@@ -44,8 +47,8 @@ class Plan:
     met: bool
 
 
-@dataclass(frozen=True)
-class Designs:
+@dataclass(eq=False, repr=False, kw_only=True)
+class Designs(Result):
     """The plans of the first feeds, and the search over all usual times that a map needs."""
 
     plans: list[Plan]
@@ -53,29 +56,53 @@ class Designs:
     all_times: Search
 
 
-@Workflow
+@job
 def design(
     table: TableSource,
     *,
-    min_hhv: float | None = None,
-    min_lhv: float | None = None,
-    max_o_c: float | None = None,
-    max_h_c: float | None = None,
-    min_fuel_ratio: float | None = None,
-    max_fuel_ratio: float | None = None,
-    max_ash: float | None = None,
-    min_yield: float | None = None,
+    min_hhv: Bound = None,
+    min_lhv: Bound = None,
+    max_o_c: Bound = None,
+    max_h_c: Bound = None,
+    min_fuel_ratio: Bound = None,
+    max_fuel_ratio: Bound = None,
+    max_ash: Bound = None,
+    min_yield: Bound = None,
     chance: float = 90,
     time: float | None = None,
-    runs: TableSource | None = None,
-    model: ModelSource | None = None,
+    runs: OwnRuns = None,
+    model: TorrefactionModel = None,
+    runs_reading: RunsReading = None,
     **reading: Unpack[FuelOptions],
 ) -> Result:
-    """For each feed, the conditions in 200-300 °C with the best energy yield that meet every limit with ``chance``.
+    """The temperature and time with the best energy yield that meet a specification.
 
-    Limits are on the dry product: MJ/kg, mass ratios and percent. ``chance`` is a percentage or a fraction. With
-    ``time`` [min] only the temperature is sought. Where nothing will do, ``meets_specification`` is false and the row
-    has the conditions most likely to.
+    Parameters
+    ----------
+    table
+        Feeds. With moisture as received, the answer includes tonnes of wet feed per tonne of product.
+    min_hhv
+        Least gross heating value, MJ/kg.
+    min_lhv
+        Least net heating value, MJ/kg.
+    max_o_c
+        Most oxygen per carbon, by mass.
+    max_h_c
+        Most hydrogen per carbon, by mass.
+    min_fuel_ratio
+        Least fixed carbon per volatile matter.
+    max_fuel_ratio
+        Most fixed carbon per volatile matter.
+    max_ash
+        Most ash, percent.
+    min_yield
+        Least mass yield, percent of the dry feed.
+    chance
+        The chance, in percent, with which all limits must be met at once.
+    time
+        Minutes at temperature. Without it, every equally severe pair from 10 to 180 min is given.
+    model
+        A model file from torrefaction train.
     """
     least = {"hhv_dry": min_hhv, "lhv_dry": min_lhv, "fuel_ratio": min_fuel_ratio, "mass_yield": min_yield}
     most = {"o_c": max_o_c, "h_c": max_h_c, "fuel_ratio": max_fuel_ratio, "ash": max_ash}
@@ -87,7 +114,7 @@ def design(
             f"{feeds.fuels.table.name} has more than the limit of {MAX_FEEDS:,} feeds to design for. Split it."
         )
     severity_model(model, "Designing")
-    prepared = prepare(model, runs, feeds)
+    prepared = prepare(model, feeds, runs, reading, runs_reading)
     assert isinstance(prepared.model, SeverityModel)
     for limit in limits:
         for need in NEEDS.get(limit.output, ()):
@@ -115,21 +142,22 @@ def design(
 
     specification = f"{', '.join(map(str, limits))}; with a chance of {100 * wanted:g}%"
     pairs = zip(feeds.fuels.names.head(PICTURED_FEEDS), choices["equally_severe"], strict=False)
-    curves = [f"Equally severe for {name}: {curve}." for name, curve in pairs if curve and time is None]
+    curves = [Finding(f"Equally severe for {name}: {curve}.") for name, curve in pairs if curve and time is None]
     figures = dict.fromkeys(f"predicted_{name}" for name in ("energy_yield", *(limit.output for limit in limits)))
     tonnage = "wet_feed_per_product" if np.isfinite(feeds.runs["moisture"]).any() else "dry_feed_per_product"
     if tonnage.startswith("dry"):
         prepared.messages.append("Tonnes of wet feed need its moisture as received, so only dry tonnes are given.")
     shown = [*feeds.fuels.label, "temperature", "time", "chance", *figures, tonnage, "status"]
-    return Result(
-        "torrefaction design",
+    return Designs(
         feeds.fuels.table.extended(added),
         [*prepared.messages, f"Specification of the dry product: {specification}.", *curves],
         {**prepared.provenance, "specification": specification},
-        tables,
-        shown,
-        feeds.fuels.table,
-        details=Designs(plans, wanted, Search(prepared.model, limits)),
+        tables=tables,
+        shown=shown,
+        source=feeds.fuels.table,
+        plans=plans,
+        chance=wanted,
+        all_times=Search(prepared.model, limits),
     )
 
 
@@ -141,14 +169,14 @@ def _limits(least: dict[str, float | None], most: dict[str, float | None]) -> li
         if value is not None
     ]
     if not limits:
-        raise InputError("Give at least one limit, such as --min-hhv 21, --max-o-c 0.6 or --min-yield 70.")
+        raise InputError(f"Give at least one limit. For example, {setting(min_hhv=21)}.")
     for limit in limits:
         low, high = LIMIT_RANGES.get(limit.output, (1 if limit.output == "mass_yield" else 0, 100))
         if not low < limit.value <= high:
             unit = LABELS[limit.output][1].replace("%", "percent") or "a mass ratio"
             raise InputError(f"The limit of {limit} is out of range. Give it as {unit}, over {low} and up to {high}.")
     if (least["fuel_ratio"] or 0) > (most["fuel_ratio"] or math.inf):
-        raise InputError("--min-fuel-ratio is above --max-fuel-ratio, so nothing could meet both.")
+        raise InputError(f"{option('min_fuel_ratio')} is above {option('max_fuel_ratio')}, so nothing could meet both.")
     return limits
 
 
@@ -165,7 +193,8 @@ def _search_all(
         surface = search.surface(feed, errors)
         curve = surface.curve(wanted)
         plan = Plan(names[row], feed, errors, surface, surface.best(wanted), bool(curve))
-        plans += [plan] * (len(plans) < PICTURED_FEEDS)
+        if len(plans) < PICTURED_FEEDS:
+            plans.append(plan)
         curves.append(_places(plan, tuple(np.array(curve, dtype=np.intp).reshape(-1, 2).T)))
         fronts.append(_places(plan, surface.front()))
         choices[row] = {
@@ -181,7 +210,7 @@ def _search_all(
     return frame, plans, {name: pl.concat(parts) for name, parts in tables.items() if parts}
 
 
-def _places(plan: Plan, places: tuple[Any, ...]) -> pl.DataFrame:
+def _places(plan: Plan, places: tuple[Indices, ...]) -> pl.DataFrame:
     surface = plan.surface
     columns = {"time": surface.times[places[0]], "temperature": TEMPERATURES[places[1]]}
     columns["chance"] = (100 * surface.chance[places]).round(1)
@@ -197,7 +226,7 @@ def _shortfall(plan: Plan, search: Search, wanted: float) -> str:
     best = zip(search.limits, plan.surface.chances.max((1, 2)), strict=True)
     beyond = [str(limit) for limit, chance in best if chance < wanted]
     cause = f"out of reach: {', '.join(beyond)}" if beyond else "each limit can, but not all at once"
-    when = f" at {search.times[0]:g} min" * (len(search.times) == 1)
+    when = f" at {search.times[0]:g} min" if len(search.times) == 1 else ""
     return (
         f"The specification cannot be met with a chance of {100 * wanted:g}% within 200-300 °C{when} ({cause}). "
         "These conditions are the nearest."

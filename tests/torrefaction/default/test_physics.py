@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from biocalor.fuel.quantities import ELEMENTS
-from biocalor.torrefaction.chemistry import Feed, product
+from biocalor.torrefaction.default.chemistry import Feed, product
 from biocalor.torrefaction.models import open_model
 
 DEFAULT = open_model(None)[0]

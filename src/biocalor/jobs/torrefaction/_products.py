@@ -2,20 +2,27 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
 from biocalor.arrays import Array
+from biocalor.fuel.reading import FuelOptions
+from biocalor.jobs.result import predicted_columns
 from biocalor.learning.inputs import count
+from biocalor.learning.intervals import Interval
 from biocalor.learning.model_file import ModelSource
+from biocalor.messages import Caution, counted
+from biocalor.options import Hint, setting, within
 from biocalor.tables.read import TableSource
-from biocalor.torrefaction.models import Model, open_model, severity_model
-from biocalor.torrefaction.quantities import Estimate
+from biocalor.torrefaction.default.model import SeverityModel
+from biocalor.torrefaction.models import LAB_RUNS, Model, open_model, severity_model
 from biocalor.torrefaction.reading import Feeds, read_own_runs
-from biocalor.torrefaction.severity import SeverityModel
-from biocalor.workflow import predicted_columns
 
-LAB_RUNS = "The model rests on lab runs of powders; chips or pellets in a plant may react quite differently."
+OwnRuns = Annotated[
+    TableSource | None, Hint("Your own measured runs, which correct the model for your reactor and feed.", "Own runs")
+]
+RunsReading = Annotated[FuelOptions | None, Hint(flags=("--runs",), group="Reading the own runs")]
 
 
 @dataclass(frozen=True)
@@ -25,28 +32,37 @@ class Prepared:
     provenance: dict[str, str]
 
 
-def prepare(source: ModelSource | None, own: TableSource | None, feeds: Feeds) -> Prepared:
+def prepare(
+    source: ModelSource | None,
+    feeds: Feeds,
+    own: TableSource | None,
+    reading: FuelOptions,
+    runs_reading: FuelOptions | None,
+) -> Prepared:
     """Open the model and apply the own runs. An own run without a feed analysis takes it from ``feeds``."""
     model, file = open_model(source)
     messages, provenance = list(feeds.fuels.messages), {**file.provenance, **feeds.provenance}
     if own is not None:
-        measured = read_own_runs(own, feeds)
+        with within("runs_reading", FuelOptions.__annotations__):
+            measured = read_own_runs(own, feeds, reading, runs_reading)
         runs, name, about = measured.runs, measured.name, measured.messages
-        model = severity_model(file, "--runs").with_runs(runs)
+        model = severity_model(file, "Correcting for own runs").with_runs(runs)
         provenance["own runs"] = f"{count(runs)} from {name}"
-        messages += [*about, f"Corrected for {count(runs)} own run{'s' * (count(runs) > 1)} from {name}."]
+        messages += [*about, f"Corrected for {counted(count(runs), 'own run')} from {name}."]
     on_lab_runs = bool(model.details.get("provenance", {}).get("lab runs of powders"))
     if not isinstance(model, SeverityModel):
-        messages += [LAB_RUNS] * on_lab_runs + ["Paper 2's forests predict each target apart, and no whole analysis."]
+        if on_lab_runs:
+            messages.append(Caution(LAB_RUNS))
+        messages.append("Paper 2's forests predict each target apart, and no whole analysis.")
     elif model.plant:
         note = "Unlike the feed of the own runs, so only part of their correction applies."
         feeds.fuels.notes.inform(~model.plant.knows(feeds.runs), note)
     elif on_lab_runs:
-        messages.append(f"{LAB_RUNS} One measured run of your own, given with --runs, corrects for that.")
+        messages.append(Caution(f"{LAB_RUNS} One measured run of your own corrects for that: {setting(runs=...)}."))
     return Prepared(model, messages, provenance)
 
 
-def product_columns(estimates: Mapping[str, Estimate], feeds: Feeds) -> dict[str, Array]:
+def product_columns(estimates: Mapping[str, Interval], feeds: Feeds) -> dict[str, Array]:
     """The ``predicted_`` columns, empty in rows that are errors. The estimates are rounded in place to save memory.
 
     How much chlorine leaves is not modelled, so all of it is taken to stay: the most that the product can hold.
@@ -54,11 +70,11 @@ def product_columns(estimates: Mapping[str, Estimate], feeds: Feeds) -> dict[str
     estimates = dict(estimates)
     if "ash" in estimates and np.isfinite(chlorine := feeds.runs["chlorine"]).any():
         value, least_yield, _ = estimates["mass_yield"]
-        estimates["chlorine"] = Estimate(100 * chlorine / value, 0 * chlorine, 100 * chlorine / least_yield)
+        estimates["chlorine"] = Interval(100 * chlorine / value, 0 * chlorine, 100 * chlorine / least_yield)
     columns: dict[str, Array] = {}
     failed = np.flatnonzero(feeds.fuels.notes.failed)
     for name, estimate in estimates.items():
         for values in estimate:
             values.round(5 if name in ("h_c", "sulfur", "chlorine") else 4, out=values)[failed] = np.nan
-        columns |= predicted_columns(name, *estimate, decimals=None)
+        columns |= predicted_columns(name, estimate, decimals=None)
     return columns

@@ -1,68 +1,75 @@
 """``torrefaction study``: paper 2's whole analysis of a table of runs, with scores on unseen groups beside its own."""
 
 from dataclasses import dataclass
-from typing import Literal, Unpack
+from typing import Unpack
 
 import numpy as np
 import polars as pl
 
 from biocalor.arrays import Array
 from biocalor.fuel.reading import FuelOptions
-from biocalor.learning.inputs import column, take
-from biocalor.learning.metrics import scores
-from biocalor.tables.read import TableSource
-from biocalor.torrefaction.correlation import correlations
-from biocalor.torrefaction.paper import Outliers, beyond_fences, present, screen
-from biocalor.torrefaction.quantities import LABELS, Runs, measured
-from biocalor.torrefaction.reading import read_measured
-from biocalor.torrefaction.training import (
-    LEAST_GROUPS,
-    Training,
+from biocalor.jobs.definition import slow_job
+from biocalor.jobs.result import Result
+from biocalor.jobs.torrefaction._scores import (
+    Checks,
+    Group,
+    OutlierRule,
+    Preset,
+    Seed,
+    forest_checks,
+    forest_scores,
     forest_targets,
-    forest_training,
     recipe_of,
     score_table,
     settings_table,
 )
-from biocalor.torrefaction.validation import (
+from biocalor.learning.inputs import column, take
+from biocalor.learning.metrics import scores
+from biocalor.tables.read import TableSource
+from biocalor.torrefaction.default.validation import LEAST_GROUPS, severity_on_unseen_groups
+from biocalor.torrefaction.forest.procedure import beyond_fences, present, screen
+from biocalor.torrefaction.forest.validation import (
     ForestTrial,
-    forest_scores,
     on_random_splits,
-    severity_on_unseen_groups,
     try_forests,
 )
-from biocalor.workflow import Result, Workflow
+from biocalor.torrefaction.pearson import correlations
+from biocalor.torrefaction.quantities import LABELS, Runs, measured
+from biocalor.torrefaction.reading import read_measured
 
 RANDOM_SPLITS = 5
 GRID_POINTS = 50
 
 
-@dataclass(frozen=True)
-class Study:
+@dataclass(eq=False, repr=False, kw_only=True)
+class Study(Result):
     """``columns`` holds the features, then each target as ``target NAME``; ``correlations`` is in that order."""
 
     columns: dict[str, Array]
     correlations: Array
-    training: Training
+    checks: Checks
     dependence: dict[str, dict[str, tuple[Array, Array]]]
     """For each target and selected feature, a grid and the mean prediction on it."""
     interactions: dict[str, tuple[dict[str, Array], Array]]
     """For each target, the grids of its two most important features and the mean prediction on them."""
 
 
-@Workflow
+@slow_job
 def study(
     table: TableSource,
     *,
-    group: str | None = None,
-    preset: Literal["paper"] | None = None,
-    outliers: Outliers = "target",
-    seed: int = 0,
+    group: Group = None,
+    preset: Preset = None,
+    outliers: OutlierRule = "target",
+    seed: Seed = 0,
     **reading: Unpack[FuelOptions],
 ) -> Result:
-    """The scores of paper 2's full and reduced forests on a table of runs. The report holds the whole analysis.
+    """Paper 2's whole analysis of a table of runs; the report has its figures.
 
-    The options are those of ``train`` with ``method="forest"``.
+    Parameters
+    ----------
+    table
+        Runs: the feed's analysis, temperature, time, and mass_yield or product_ columns.
     """
     recipe = recipe_of(preset, outliers, seed)
     data = read_measured(table, reading, group)
@@ -70,26 +77,20 @@ def study(
     trials = try_forests(runs, targets, data.groups, recipe)
     severity = severity_on_unseen_groups(runs, data.groups) if len(np.unique(data.groups)) >= LEAST_GROUPS else {}
     columns = {name: runs[name] for name in present(runs)} | {f"target {x}": measured(runs, x) for x in targets}
-    found = Study(
-        columns,
-        correlations(np.column_stack(list(columns.values()))),
-        forest_training(runs, trials),
-        {target: _curves(runs, trial) for target, trial in trials.items()},
-        {target: _interaction(runs, trial) for target, trial in trials.items() if len(_grids(runs, trial)) > 1},
-    )
+    pearson, checks = correlations(np.column_stack(list(columns.values()))), forest_checks(runs, trials)
+    dependence = {target: _curves(runs, trial) for target, trial in trials.items()}
     random = on_random_splits(runs, targets, recipe, RANDOM_SPLITS)
-    importances = found.training.importances
     tables = {
         "Random splits beside unseen groups": _comparison(runs, trials, random, severity),
         "Statistics": _statistics(columns),
-        "Correlations": pl.DataFrame(
-            {"quantity": list(columns), **dict(zip(columns, found.correlations, strict=True))}
-        ),
+        "Correlations": pl.DataFrame({"quantity": list(columns), **dict(zip(columns, pearson, strict=True))}),
         "Settings and selected features": settings_table(trials),
-        "Feature importance": pl.DataFrame([{"target": target, **shares} for target, shares in importances.items()]),
+        "Feature importance": pl.DataFrame(
+            [{"target": target, **shares} for target, shares in checks.importances.items()]
+        ),
         "Partial dependence": pl.concat(
             pl.DataFrame({"target": target, "feature": name, "value": grid, "mean_prediction": values})
-            for target, curves in found.dependence.items()
+            for target, curves in dependence.items()
             for name, (grid, values) in curves.items()
         ),
     }
@@ -100,7 +101,19 @@ def study(
     ]
     frame = score_table([row for target, trial in trials.items() for row in forest_scores(runs, target, trial)])
     tables = {name: part.with_columns(pl.col(pl.Float64).fill_nan(None).round(5)) for name, part in tables.items()}
-    return Result("torrefaction study", frame, messages, data.provenance, tables, details=found)
+    return Study(
+        frame,
+        messages,
+        data.provenance,
+        tables=tables,
+        columns=columns,
+        correlations=pearson,
+        checks=checks,
+        dependence=dependence,
+        interactions={
+            target: _interaction(runs, trial) for target, trial in trials.items() if len(_grids(runs, trial)) > 1
+        },
+    )
 
 
 def _statistics(columns: dict[str, Array]) -> pl.DataFrame:

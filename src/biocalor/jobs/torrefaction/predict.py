@@ -7,49 +7,59 @@ import numpy as np
 
 from biocalor.arrays import Array, Indices
 from biocalor.fuel.reading import FuelOptions, Fuels
+from biocalor.jobs.definition import job
+from biocalor.jobs.result import Result
+from biocalor.jobs.torrefaction._products import OwnRuns, RunsReading, prepare, product_columns
 from biocalor.learning.inputs import column
-from biocalor.learning.model_file import ModelSource
+from biocalor.learning.intervals import Interval
 from biocalor.tables.read import TableSource
 from biocalor.torrefaction.domain import flag_outside
-from biocalor.torrefaction.forest import ForestModel
-from biocalor.torrefaction.models import Model
-from biocalor.torrefaction.preparation import prepare, product_columns
-from biocalor.torrefaction.quantities import LABELS, Estimate, Runs
+from biocalor.torrefaction.forest.model import ForestModel
+from biocalor.torrefaction.models import Model, TorrefactionModel
+from biocalor.torrefaction.quantities import LABELS, Runs
 from biocalor.torrefaction.reading import Feeds, read_runs
-from biocalor.workflow import Result, Workflow
 
 SHOWN = ("mass_yield", "energy_yield", "hhv_dry", "fuel_ratio", "o_c")
 
 
-@dataclass(frozen=True)
-class Predictions:
+@dataclass(eq=False, repr=False, kw_only=True)
+class Predictions(Result):
     """The arrays behind a prediction's table."""
 
-    model: Model
+    predictor: Model
     runs: Runs
     values: dict[str, Array]
     fuels: Fuels
     answered: Indices
 
 
-@Workflow
+@job
 def predict(
     table: TableSource,
     *,
     temperature: float | None = None,
     time: float | None = None,
-    runs: TableSource | None = None,
-    model: ModelSource | None = None,
+    runs: OwnRuns = None,
+    model: TorrefactionModel = None,
+    runs_reading: RunsReading = None,
     **reading: Unpack[FuelOptions],
 ) -> Result:
-    """The yields, analyses and heating values of each feed's torrefied product, dry, with 90% intervals.
+    """Yields, analyses and heating values of each feed's torrefied product.
 
-    ``temperature`` [°C] and ``time`` [min] apply to every row, in place of the table's columns. A row's ``mass_yield``
-    is taken as measured. ``runs`` is a table of the user's measured runs, and ``model`` a model file or ``"forest"``.
+    Parameters
+    ----------
+    table
+        Feeds, with temperature and time unless given here. A mass_yield column is taken as measured.
+    temperature
+        °C, for every row.
+    time
+        Minutes at temperature, for every row.
+    model
+        A model file, or forest for paper 2's.
     """
     given = {name: value for name, value in {"temperature": temperature, "time": time}.items() if value is not None}
     feeds = read_runs(table, reading, given)
-    prepared = prepare(model, runs, feeds)
+    prepared = prepare(model, feeds, runs, reading, runs_reading)
     flag_outside(prepared.model.ranges, feeds.runs, feeds.fuels.notes)
     estimates = _estimates(prepared.model, feeds)
     columns = product_columns(estimates, feeds)
@@ -58,19 +68,21 @@ def predict(
     headers = [name if name in given else feeds.fuels.header(name) or name for name in ("temperature", "time")]
     shown = [*feeds.fuels.label, *headers, *(f"predicted_{name}" for name in SHOWN if name in estimates), "status"]
     values = {name: estimate.value for name, estimate in estimates.items()}
-    details = Predictions(prepared.model, feeds.runs, values, feeds.fuels, np.flatnonzero(~feeds.fuels.notes.failed))
-    return Result(
-        "torrefaction predict",
+    return Predictions(
         frame,
         prepared.messages,
         prepared.provenance,
         shown=shown,
         source=feeds.fuels.table,
-        details=details,
+        predictor=prepared.model,
+        runs=feeds.runs,
+        values=values,
+        fuels=feeds.fuels,
+        answered=np.flatnonzero(~feeds.fuels.notes.failed),
     )
 
 
-def _estimates(model: Model, feeds: Feeds) -> dict[str, Estimate]:
+def _estimates(model: Model, feeds: Feeds) -> dict[str, Interval]:
     if not isinstance(model, ForestModel):
         feeds.note_gaps()
         return model.predict(feeds.runs, feeds.errors)

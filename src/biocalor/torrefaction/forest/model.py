@@ -8,12 +8,13 @@ import numpy as np
 
 from biocalor.arrays import Array
 from biocalor.learning.inputs import Ranges, column
+from biocalor.learning.intervals import Interval
 from biocalor.learning.model_file import ModelFile
 from biocalor.learning.trees import Forest
 from biocalor.torrefaction.domain import read_ranges
-from biocalor.torrefaction.quantities import LABELS, TARGETS, Estimate, Runs
+from biocalor.torrefaction.quantities import LABELS, TARGETS, Runs
 
-KIND = "torrefaction-forest"
+FOREST_KIND = "torrefaction-forest"
 FEATURES = (
     *("temperature", "time", "volatile_matter", "fixed_carbon", "carbon", "hydrogen", "oxygen", "nitrogen"),
     *("moisture", "ash"),
@@ -59,12 +60,12 @@ class ForestModel:
     def inputs(self) -> list[str]:
         return [name for name in FEATURES if any(name in forest.features for forest in self.forests.values())]
 
-    def predict(self, runs: Runs) -> dict[str, Estimate]:
+    def predict(self, runs: Runs) -> dict[str, Interval]:
         """Each target. The forests know nothing of one another, nor of a measured yield."""
         estimates = {}
         for target, forest in self.forests.items():
             value, width = forest.predict(runs), self.half_widths[target]
-            estimates[target] = Estimate(value, np.maximum(value - width, 0), np.minimum(value + width, 100))
+            estimates[target] = Interval(value, np.maximum(value - width, 0), np.minimum(value + width, 100))
         return estimates
 
     def to_file(self) -> ModelFile:
@@ -83,7 +84,7 @@ class ForestModel:
                 for target, part in self.forests.items()
             },
         }
-        return ModelFile(KIND, manifest, arrays)
+        return ModelFile(FOREST_KIND, manifest, arrays)
 
     @classmethod
     def from_file(cls, file: ModelFile) -> "ForestModel":

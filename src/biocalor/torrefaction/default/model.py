@@ -13,13 +13,11 @@ from numpy.typing import ArrayLike
 
 from biocalor.arrays import Array, Mask
 from biocalor.learning.inputs import Ranges, column, count, take
-from biocalor.learning.intervals import LEVEL
+from biocalor.learning.intervals import LEVEL, Interval
 from biocalor.learning.model_file import ModelFile
-from biocalor.torrefaction.chemistry import Feed, gaps, product
-from biocalor.torrefaction.domain import read_ranges, widened
-from biocalor.torrefaction.evidence import ALL_OBSERVED, SHAPE, SIZE, Noise, latent_covariances, update
-from biocalor.torrefaction.quantities import ANALYSIS, LABELS, OUTPUTS, Estimate, Runs
-from biocalor.torrefaction.response import (
+from biocalor.torrefaction.default.chemistry import Feed, gaps, product
+from biocalor.torrefaction.default.likelihood import ALL_OBSERVED, SHAPE, SIZE, Noise, latent_covariances, update
+from biocalor.torrefaction.default.severity import (
     FEED_TERMS,
     LATENTS,
     TERMS,
@@ -30,8 +28,10 @@ from biocalor.torrefaction.response import (
     terms,
     to_scale,
 )
+from biocalor.torrefaction.domain import read_ranges, widened
+from biocalor.torrefaction.quantities import ANALYSIS, LABELS, OUTPUTS, Runs
 
-KIND = "torrefaction-severity"
+SEVERITY_KIND = "torrefaction-severity"
 CHANCES = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.85, LEVEL, 0.95, 0.98)
 """The levels at which the sizes of errors on unseen studies are kept."""
 NORMAL_SIZES = np.array([0.0, 0.126, 0.253, 0.385, 0.524, 0.674, 0.842, 1.036, 1.282, 1.44, 1.645, 1.96, 2.326])
@@ -118,7 +118,7 @@ class SeverityModel:
 
     def predict(
         self, runs: Mapping[str, ArrayLike], errors: Mapping[str, ArrayLike] | None = None
-    ) -> dict[str, Estimate]:
+    ) -> dict[str, Interval]:
         """Each of OUTPUTS for dry feeds and conditions given as numbers or arrays, by own name.
 
         A ``mass_yield`` is taken as measured. ``errors`` holds standard deviations of the feed's values, such as those
@@ -140,7 +140,7 @@ class SeverityModel:
                 result[1, rows] = np.minimum(from_scale(name, scaled - width), values)
                 result[2, rows] = np.maximum(from_scale(name, scaled + width), values)
             np.copyto(results[0][:, rows], column(block, "mass_yield"), where=forecast.weighed)
-        return {name: Estimate(*result) for name, result in zip(OUTPUTS, results, strict=True)}
+        return {name: Interval(*result) for name, result in zip(OUTPUTS, results, strict=True)}
 
     def forecast(self, runs: Runs) -> Forecast:
         feed = Feed.of(runs)
@@ -201,7 +201,7 @@ class SeverityModel:
         }
         if self.plant:
             arrays |= {f"plant_{name}": getattr(self.plant, name) for name in ("coefficients", "covariance", "feeds")}
-        return ModelFile(KIND, manifest, arrays)
+        return ModelFile(SEVERITY_KIND, manifest, arrays)
 
     @classmethod
     def from_file(cls, file: ModelFile) -> "SeverityModel":

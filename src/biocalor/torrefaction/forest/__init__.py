@@ -1,0 +1,1 @@
+"""Paper 2: random forests with feature reduction."""
