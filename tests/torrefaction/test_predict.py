@@ -176,3 +176,11 @@ def test_predicting_imports_neither_scikit_learn_nor_scipy(wood):
 t.predict({wood | RUN}, runs={RUN | {"mass_yield": 80}}); t.predict({wood | RUN}, model="forest")
 t.design({wood}, min_hhv=21); print(sorted({{"sklearn", "scipy"}} & set(sys.modules)))"""
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "[]\n"
+
+
+def test_own_runs_have_reading_options_of_their_own(wood):
+    expected = torrefaction.predict(wood | RUN, runs=RUN | {"mass_yield": 90})
+    renamed = {"heat": 270, "time": 30, "mass_yield": 90}
+    assert torrefaction.predict(wood | RUN, runs=renamed, runs_reading={"columns": {"temperature": "heat"}}) == expected
+    with pytest.raises(InputError, match=r'pass runs_reading=\{"columns"'):
+        torrefaction.predict(wood | RUN, runs=renamed)
