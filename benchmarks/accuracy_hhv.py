@@ -7,11 +7,11 @@ from harness import DATA, print_table
 from biocalor import hhv
 from biocalor.fuel.quantities import ANALYSES, ELEMENTS, PROXIMATE
 from biocalor.fuel.reading import read_fuels
-from biocalor.hhv.adapted import fit_correction
 from biocalor.hhv.catalogue import catalogue
-from biocalor.hhv.fitting import fit_default
+from biocalor.hhv.default.adaptation import fit_correction
+from biocalor.hhv.default.fitting import fit_default
 from biocalor.hhv.models import default_model, load
-from biocalor.hhv.network import Settings, Training, train_networks
+from biocalor.hhv.network.training import Settings, Training, train_networks
 from biocalor.hhv.regression import along_line, fit_line
 from biocalor.learning.folds import random_split, splits
 from biocalor.learning.metrics import scores

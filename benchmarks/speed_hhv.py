@@ -14,7 +14,6 @@ from sklearn.neural_network import MLPRegressor
 
 from biocalor import fuel, hhv
 from biocalor.fuel.quantities import ANALYSES
-from biocalor.hhv.network import Settings, Training, train_networks
 
 JOBS = {
     "hhv correlations": (hhv.correlations, "", {}),
@@ -103,8 +102,7 @@ def other_jobs(folder):
 def network():
     frame = samples(75)
     rows, target = frame.select("moisture", *ANALYSES).to_numpy(), frame["hhv"].to_numpy()
-    plans = [Training(Settings(seed=seed, momentum=seed / 20), np.arange(75)) for seed in range(16)]
-    train_networks(rows, target, plans, "")
+    hhv.BackpropagationNetwork(epochs=1).fit(rows, target)
     ours = time_call(lambda: hhv.BackpropagationNetwork().fit(rows, target))
     theirs = MLPRegressor(
         hidden_layer_sizes=(6, 6), activation="logistic", solver="sgd", batch_size=1, max_iter=100, n_iter_no_change=100
@@ -112,9 +110,6 @@ def network():
     with warnings.catch_warnings(action="ignore"):
         peer = 150 * time_call(lambda: theirs.fit((rows - rows.mean(0)) / rows.std(0), target / 40))
     yield Timing("One network, 15,000 epochs", "Python", "75 rows", ours, None, "MLPRegressor, 100 epochs × 150", peer)
-    singly = time_call(lambda: [train_networks(rows, target, [plan], "") for plan in plans], 1)
-    together = time_call(lambda: train_networks(rows, target, plans, ""))
-    yield Timing("A sweep of networks", "Python", "16 networks", together, None, "one by one", singly)
 
 
 def refusals(folder):

@@ -7,13 +7,13 @@ import numpy as np
 import polars as pl
 
 from biocalor.fuel.quantities import ANALYSES
+from biocalor.hhv.bomb_results import BombResults
 from biocalor.hhv.catalogue import catalogue
-from biocalor.hhv.default import KIND
+from biocalor.hhv.default.fitting import fit_default
+from biocalor.hhv.default.model import KIND
 from biocalor.hhv.estimate import margins
-from biocalor.hhv.fitting import fit_default
-from biocalor.hhv.network import Settings
+from biocalor.hhv.network.training import Settings
 from biocalor.hhv.regression import along_line, fit_line
-from biocalor.hhv.samples import Samples
 from biocalor.hhv.training import fit_network, model_file
 from biocalor.learning.folds import splits
 from biocalor.learning.intervals import half_width
@@ -93,7 +93,7 @@ def network():
     fuels = pl.read_csv(DATA / "spanish.csv").filter(pl.col("sample") != "Vegetal coal")
     fuels = fuels.with_columns(pl.col("oxygen") - pl.col("ash"))
     inputs = {name: fuels[name].to_numpy() for name in ANALYSES}
-    samples = Samples(ANALYSES, inputs, fuels["hhv"].to_numpy(), np.arange(len(fuels)), fuels["sample"], "", [])
+    samples = BombResults(ANALYSES, inputs, fuels["hhv"].to_numpy(), np.arange(len(fuels)), fuels["sample"])
     provenance = {"samples": len(fuels), "data": "García, Pizarro, Lavín & Bueno 2014, Fuel 117"}
     return model_file(samples, fit_network(samples, Settings(), None, early_stopping=False), provenance)
 

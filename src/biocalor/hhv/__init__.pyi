@@ -1,7 +1,7 @@
-from biocalor.hhv.analysis import study as study
-from biocalor.hhv.comparison import correlations as correlations
-from biocalor.hhv.estimator import BackpropagationNetwork as BackpropagationNetwork
-from biocalor.hhv.explanation import explain as explain
-from biocalor.hhv.maximization import maximize as maximize
-from biocalor.hhv.prediction import predict as predict
-from biocalor.hhv.training import train as train
+from biocalor.hhv.network.estimator import BackpropagationNetwork as BackpropagationNetwork
+from biocalor.jobs.hhv.correlations import correlations as correlations
+from biocalor.jobs.hhv.explain import explain as explain
+from biocalor.jobs.hhv.maximize import maximize as maximize
+from biocalor.jobs.hhv.predict import predict as predict
+from biocalor.jobs.hhv.study import study as study
+from biocalor.jobs.hhv.train import train as train

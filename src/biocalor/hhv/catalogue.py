@@ -12,13 +12,13 @@ import numpy as np
 from biocalor.arrays import Array, Mask
 from biocalor.fuel.arithmetic import ash_free, with_moisture
 from biocalor.fuel.quantities import SYMBOLS
-from biocalor.hhv.estimate import Estimate, missing_inputs
+from biocalor.hhv.estimate import MOST_HHV, Estimate, missing_inputs
 from biocalor.learning.inputs import Inputs, Ranges, column
 
 _NAMES = {symbol: name for name, symbol in SYMBOLS.items()}
 _ZERO_IF_MISSING = ("sulfur", "chlorine")
-PLAUSIBLE_ASH_FREE = (10.0, 56.0)
-"""MJ/kg that a solid fuel's organic matter can have."""
+PLAUSIBLE_ASH_FREE = (10.0, MOST_HHV)
+"""MJ/kg that a solid fuel's organic matter can have; sugars, the poorest, have about 15."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Correlation:
     @property
     def inputs(self) -> tuple[str, ...]:
         """What a row must have. Sulfur and chlorine count as zero where they are missing."""
-        symbols = {*self._code.co_names, *["Ash"] * (self.basis == "daf")}
+        symbols = {*self._code.co_names, "Ash"} if self.basis == "daf" else set(self._code.co_names)
         return tuple(name for name, symbol in SYMBOLS.items() if symbol in symbols and name not in _ZERO_IF_MISSING)
 
     @property

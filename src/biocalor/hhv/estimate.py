@@ -8,10 +8,12 @@ import numpy as np
 from biocalor.arrays import Array, Mask
 from biocalor.fuel.quantities import spoken
 from biocalor.learning.inputs import Inputs, Ranges, column
-from biocalor.learning.intervals import half_width
+from biocalor.learning.intervals import Interval, half_width
 from biocalor.tables.notes import Notes
 
 RECHECK_LEVEL = 0.99
+MOST_HHV = 56.0
+"""MJ/kg that no fuel exceeds: methane has 55.5."""
 
 
 @dataclass(frozen=True)
@@ -28,9 +30,9 @@ class Estimate:
     """Why each row without a value has none."""
 
     @property
-    def interval(self) -> tuple[Array, Array, Array]:
+    def interval(self) -> Interval:
         """The value, and the ends of its 90% interval. No gross value is below zero."""
-        return self.value, np.maximum(self.value - self.margin, 0), self.value + self.margin
+        return Interval(self.value, np.maximum(self.value - self.margin, 0), self.value + self.margin)
 
     def note(self, notes: Notes, among: Mask | None = None) -> None:
         """Add the refusals and warnings to ``notes``, for all rows or only those ``among``."""

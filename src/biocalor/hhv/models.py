@@ -3,18 +3,22 @@
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
 
 from biocalor.errors import InputError
-from biocalor.hhv.adapted import AdaptedModel
-from biocalor.hhv.default import DefaultModel
+from biocalor.hhv.default.adaptation import AdaptedModel
+from biocalor.hhv.default.model import DefaultModel
 from biocalor.hhv.estimate import Model
 from biocalor.hhv.regression import LinearModel, NetworkModel
 from biocalor.learning.model_file import BUNDLED_FILES, ModelFile, ModelSource, load_model, read_model
+from biocalor.options import Hint
 
-ModelChoice = ModelSource | None
-"""None or ``default``, ``network``, a correlation's key, or a model file."""
+ModelChoice = Annotated[
+    ModelSource | None,
+    Hint(takes="hhv model", help="The heating value model: a file, network (paper 1's), or a correlation's key."),
+]
 
 BUNDLED_NAMES = ("default", "network")
 _KINDS: dict[str, Callable[[ModelFile], Model]] = {
@@ -62,7 +66,7 @@ def _correlation(name: str) -> Model:
 
     if (key := name.lower()) not in catalogue():
         raise InputError(
-            f'There is no model "{name}". Give a model file, network, or a key from "biocalor hhv correlations".'
+            f'There is no model "{name}". Give a model file, network, or a key that "hhv correlations" lists.'
         )
     margin, ratio = bundled_file("default").manifest["parameters"]["correlation_margins"][key]
     return CorrelationModel(catalogue()[key], margin, ratio, default_model().ranges)

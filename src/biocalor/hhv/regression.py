@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 
 from biocalor.arrays import Array
-from biocalor.hhv.estimate import Estimate, missing_inputs, outside_ranges
-from biocalor.hhv.network import Network
+from biocalor.hhv.estimate import MOST_HHV, Estimate, missing_inputs, outside_ranges
+from biocalor.hhv.network.perceptron import Network
 from biocalor.learning.inputs import Inputs, Ranges, column, stored_ranges
 from biocalor.learning.model_file import ModelFile
 
@@ -26,7 +26,7 @@ class Regression(ABC):
 
     def estimate(self, inputs: Inputs) -> Estimate:
         value = self.evaluate(np.column_stack([column(inputs, name) for name in self.inputs]))
-        absurd = (value <= 0) | (value > 56)
+        absurd = (value <= 0) | (value > MOST_HHV)
         refusals = [
             *missing_inputs(inputs, self.inputs),
             (absurd, "The fuel is far outside this model's training data."),

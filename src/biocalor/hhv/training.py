@@ -1,31 +1,26 @@
-"""``hhv train``: a lab's own model, from its bomb results."""
+"""A lab's own model from its bomb results, with each sample's prediction by a fit that left it out."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
-from typing import Any, Literal, Unpack
+from typing import Any
 
 import numpy as np
-import polars as pl
+from numpy.typing import NDArray
 
 from biocalor.arrays import Array
-from biocalor.errors import InputError
-from biocalor.fuel.reading import FuelOptions, read_fuels
-from biocalor.hhv.adapted import UNITS, fit_correction
+from biocalor.hhv.bomb_results import BombResults
+from biocalor.hhv.default.adaptation import UNITS, fit_correction
 from biocalor.hhv.estimate import margins
-from biocalor.hhv.models import ModelChoice, default_model, load
-from biocalor.hhv.network import Network, Settings, plan_training, train_networks
-from biocalor.hhv.regression import NetworkModel, along_line, fit_line
-from biocalor.hhv.samples import Samples, input_names, measured_samples
+from biocalor.hhv.models import default_model
+from biocalor.hhv.network.perceptron import Network
+from biocalor.hhv.network.training import Settings, plan_training, train_networks
+from biocalor.hhv.regression import along_line, fit_line
 from biocalor.learning.folds import group_folds, splits
 from biocalor.learning.inputs import ranges_of
 from biocalor.learning.intervals import half_width
 from biocalor.learning.metrics import scores
 from biocalor.learning.model_file import ModelFile
-from biocalor.tables.read import TableSource
-from biocalor.workflow import Result
 
-Method = Literal["adapt", "network", "linear"]
-FINE_TUNING_EPOCHS = 1000
 _PRIOR_SAMPLES = 4  # the default interval counts as this many of the lab's own errors
 
 
@@ -36,56 +31,11 @@ class Fit:
     held_out: Array
     """Each sample's prediction by a model fitted without it."""
     parameters: dict[str, Any]
-    arrays: Mapping[str, Any]
+    arrays: Mapping[str, NDArray[Any]]
     message: str
 
 
-def train(
-    table: TableSource,
-    *,
-    method: Method | None = None,
-    inputs: Sequence[str] = (),
-    start: ModelChoice = None,
-    group: str | None = None,
-    early_stopping: bool = False,
-    network: Mapping[str, Any] | None = None,
-    **options: Unpack[FuelOptions],
-) -> Result:
-    """Fit a model to a table with measured values; ``result.model.save(path)`` keeps it.
-
-    ``adapt`` (the default) corrects the bundled model, and ``inputs`` adds columns to that. ``network`` and ``linear``
-    train afresh on ``inputs``, by default the analyses that the table has. ``start`` is a saved network to fine-tune.
-    ``network`` holds ``hidden``, ``learning_rate``, ``momentum``, ``epochs`` or ``seed``. Rows with the same ``group``
-    (by default, the same sample name) are held out together.
-    """
-    method = method or ("adapt" if start is None else "network")
-    if method not in ("adapt", "network", "linear"):
-        raise InputError(f'The method "{method}" is none of adapt, network and linear.')
-    if method != "network" and (start is not None or network or early_stopping):
-        raise InputError("--from and the network's settings need --method network.")
-    before = load(start)
-    if start is not None and (not isinstance(before, NetworkModel) or inputs or "hidden" in (network or {})):
-        raise InputError("--from takes a saved network, and keeps that network's inputs and layers.")
-    fuels = read_fuels(table, **options)
-    names = before.inputs if start is not None else input_names(fuels, inputs, choose=method != "adapt")
-    least = 5 if method == "adapt" or start is not None else max(10, len(names) + 3)
-    samples = measured_samples(fuels, names, least, group=group, whole=method != "adapt", varied=start is None)
-
-    unadapted = before.estimate(samples.inputs)
-    if method == "adapt":
-        fit = _adapt(samples, unadapted.value, unadapted.margin)
-    elif method == "linear":
-        fit = _linear(samples)
-    else:
-        initial = before.network if isinstance(before, NetworkModel) else None
-        settings = Settings(**{**({"epochs": FINE_TUNING_EPOCHS} if initial else {}), **(network or {})})
-        fit = fit_network(
-            samples, settings, initial, early_stopping or (initial is not None and "epochs" not in (network or {}))
-        )
-    return _result(samples, fit, unadapted.value, "the saved network" if start is not None else "the default model")
-
-
-def _adapt(samples: Samples, value: Array, margin: Array) -> Fit:
+def adapt(samples: BombResults, value: Array, margin: Array) -> Fit:
     extras = tuple(name for name in samples.names if name not in UNITS)
     held_out = np.empty(len(value))
     for known, unseen in splits(group_folds(samples.groups, 20 if len(value) < 500 else 5)):
@@ -110,7 +60,7 @@ def _adapt(samples: Samples, value: Array, margin: Array) -> Fit:
     return Fit("hhv-adapted", correction.names, held_out, parameters, {**arrays, "correction": parts}, message)
 
 
-def _linear(samples: Samples) -> Fit:
+def fit_linear(samples: BombResults) -> Fit:
     rows, held_out = samples.matrix, np.empty(len(samples.hhv))
     for known, unseen in splits(group_folds(samples.groups, 20)):
         held_out[unseen] = along_line(fit_line(rows[known], samples.hhv[known]), rows[unseen])
@@ -122,8 +72,8 @@ def _linear(samples: Samples) -> Fit:
     )
 
 
-def fit_network(samples: Samples, settings: Settings, start: Network | None, early_stopping: bool) -> Fit:
-    """A network on all rows, and seven more that each leave a fold out; the eight train as one batch."""
+def fit_network(samples: BombResults, settings: Settings, start: Network | None, early_stopping: bool) -> Fit:
+    """A network on all rows, and seven more that each leave a fold out."""
     folds = splits(group_folds(samples.groups, 7))
     subsets = [np.arange(len(samples.hhv)), *(known for known, _ in folds)]
     trainings = [plan_training(settings, rows, start, early_stopping) for rows in subsets]
@@ -144,7 +94,7 @@ def fit_network(samples: Samples, settings: Settings, start: Network | None, ear
     return Fit("hhv-network", samples.names, held_out, parameters, arrays, message)
 
 
-def model_file(samples: Samples, fit: Fit, provenance: Mapping[str, Any]) -> ModelFile:
+def model_file(samples: BombResults, fit: Fit, provenance: Mapping[str, Any]) -> ModelFile:
     manifest = {
         "description": f"Gross heating value of dry fuel. {fit.message}",
         "inputs": list(fit.inputs),
@@ -156,21 +106,3 @@ def model_file(samples: Samples, fit: Fit, provenance: Mapping[str, Any]) -> Mod
         "parameters": fit.parameters,
     }
     return ModelFile(fit.kind, manifest, fit.arrays)
-
-
-def _result(samples: Samples, fit: Fit, unadapted: Array, earlier: str) -> Result:
-    before, after = scores(samples.hhv, unadapted), scores(samples.hhv, fit.held_out)
-    old, new = before["mae"] or np.inf, after["mae"] or 0.0
-    verdict = f"Mean absolute error on your {len(samples.hhv):,} samples, each held out: {new:.2f} MJ/kg"
-    verdict += f", against {old:.2f} for {earlier}." if before["rows"] else "."
-    if new > 0.97 * old:
-        verdict += (
-            f" {'Adapting' if fit.kind == 'hhv-adapted' else 'Training'} does not help here; {earlier} is as good."
-        )
-    model = model_file(samples, fit, {"table": samples.source, "samples": len(samples.hhv)})
-    frame = pl.DataFrame([{"model": f"before ({earlier})", **before}, {"model": "after (cross-validated)", **after}])
-    rows = pl.DataFrame({"sample": samples.labels, "measured": samples.hhv, "before": unadapted, "after": fit.held_out})
-    messages = [*samples.messages, fit.message, verdict]
-    return Result(
-        "hhv train", frame, messages, {"model checksum": model.checksum}, {"samples": rows.fill_nan(None)}, model=model
-    )

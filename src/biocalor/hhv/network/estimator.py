@@ -10,7 +10,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from biocalor.arrays import Array
-from biocalor.hhv.network import Settings, plan_training, train_networks
+from biocalor.hhv.network.training import Settings, plan_training, train_networks
 
 
 class BackpropagationNetwork(RegressorMixin, BaseEstimator):

@@ -13,7 +13,7 @@ import numpy as np
 
 from biocalor.arrays import Array
 from biocalor.fuel.quantities import ANALYSES
-from biocalor.hhv.default import DefaultModel
+from biocalor.hhv.default.model import DefaultModel
 from biocalor.hhv.estimate import Estimate
 from biocalor.learning.inputs import Inputs, Ranges, column
 from biocalor.learning.model_file import ModelFile
@@ -21,7 +21,7 @@ from biocalor.learning.model_file import ModelFile
 UNITS = {"ash": 5.0, "fixed_carbon": 6.0, "carbon": 4.0, "hydrogen": 1.0, "nitrogen": 1.0, "sulfur": 0.5}
 """The analyses that a correction may use, and a step in each that is about equally telling."""
 
-# For each part, its prior standard deviations in MJ/kg per step, and their chances.
+# For each part, its prior standard deviations in MJ/kg per step, and their chances; chosen by cross-validation.
 _OFFSETS = {0.05: 0.15, 0.5: 0.2, 2.0: 0.65}
 _SLOPES = {0.02: 0.6, 0.25: 0.4}
 _INPUT_SLOPES = {0.02: 0.5, 0.15: 0.5}
@@ -74,7 +74,7 @@ def fit_correction(inputs: Inputs, value: Array, measured: Array, extras: tuple[
     cases = np.array(list(product(*(part.items() for part in parts))))
     sizes, chances = cases[..., 0], cases[..., 1].prod(axis=1)
     prior = np.column_stack([sizes[:, :2], np.where(is_extra, sizes[:, 3:4], sizes[:, 2:3])])
-    ash_alone = np.array([0, -1, *(-centre[0] / 100 * UNITS["ash"] * (name == "ash") for name in names)])
+    ash_alone = np.array([0, -1, *(-centre[0] / 100 * UNITS["ash"] if name == "ash" else 0 for name in names)])
     expected = sizes[:, 5:] * ash_alone
     coefficients, evidence = _student_regressions(design, measured - value - expected @ design.T, prior, sizes[:, 4])
     coefficients += expected

@@ -1,5 +1,6 @@
 """``hhv predict``: every sample's gross and net value."""
 
+from dataclasses import dataclass
 from typing import Unpack
 
 import numpy as np
@@ -11,24 +12,32 @@ from biocalor.fuel.reading import FuelOptions, Fuels, read_fuels
 from biocalor.hhv.estimate import Estimate
 from biocalor.hhv.models import ModelChoice, load
 from biocalor.hhv.values import HeatingValues, heating_values
+from biocalor.jobs.definition import job
+from biocalor.jobs.result import Result, predicted_columns
+from biocalor.learning.intervals import Interval
 from biocalor.learning.metrics import scores
+from biocalor.messages import Finding
 from biocalor.tables.read import TableSource
-from biocalor.workflow import Result, Workflow, predicted_columns
 
 
-@Workflow
+@dataclass(eq=False, repr=False, kw_only=True)
+class Predicted(Result):
+    fuels: Fuels
+
+
+@job
 def predict(table: TableSource, *, model: ModelChoice = None, **options: Unpack[FuelOptions]) -> Result:
-    """Gross (``hhv``) and net (``lhv``) value of each sample in MJ/kg, dry and as received, with 90% intervals.
+    """Gross and net heating value of each sample, with 90% intervals.
 
-    ``model`` is a model file, ``"network"`` or a correlation's key. Where a row has a measured value, its net values
-    come from that, and the prediction checks it.
+    Values are in MJ/kg, dry and as received. Where a row has a measured value, its net values come from that, and the
+    prediction checks it.
     """
     chosen = load(model)
     fuels = read_fuels(table, **options)
     values = heating_values(fuels, chosen, noted=np.ones(len(fuels), dtype=bool))
-    columns: dict[str, Array | pl.Series] = {**value_columns(fuels, values)}
+    columns: dict[str, Array | pl.Series] = {**_value_columns(fuels, values)}
     shown = [*fuels.label, *list(columns)[::3]]
-    messages = [*fuels.messages, "Values are in MJ/kg: hhv is gross, lhv is net, and ar is as received."]
+    messages = [*fuels.messages, Finding("Values are in MJ/kg: hhv is gross, lhv is net, and ar is as received.")]
     if "predicted_hhv_ar" not in columns:
         messages.append("As-received values cannot be estimated without the total moisture.")
     if values.measured.any():
@@ -36,18 +45,18 @@ def predict(table: TableSource, *, model: ModelChoice = None, **options: Unpack[
         columns |= _check_measurements(fuels, measured, values.estimate, messages)
         shown.append("residual_hhv_dry")
     frame = fuels.table.extended({**columns, **fuels.notes.columns()})
-    return Result("hhv predict", frame, messages, chosen.provenance, {}, [*shown, "status"], fuels.table, details=fuels)
+    return Predicted(frame, messages, chosen.provenance, shown=[*shown, "status"], source=fuels.table, fuels=fuels)
 
 
-def value_columns(fuels: Fuels, values: HeatingValues) -> dict[str, Array]:
+def _value_columns(fuels: Fuels, values: HeatingValues) -> dict[str, Array]:
     """The model's gross value and the best net value: dry and, if any row has its moisture, as received."""
     gross = values.estimate.interval
     best = np.where(np.isnan(values.estimate.value), np.nan, values.net)
-    net = best, best - values.net_margin, best + values.net_margin
-    columns = {**predicted_columns("hhv_dry", *gross), **predicted_columns("lhv_dry", *net)}
+    net = Interval.around(best, values.net_margin)
+    columns = {**predicted_columns("hhv_dry", gross), **predicted_columns("lhv_dry", net)}
     if not (unknown := np.isnan(fuels.moisture)).all():
-        columns |= predicted_columns("hhv_ar", *(with_moisture(end, fuels.moisture) for end in gross))
-        columns |= predicted_columns("lhv_ar", *(net_with_moisture(end, fuels.moisture) for end in net))
+        columns |= predicted_columns("hhv_ar", gross.map(lambda dry: with_moisture(dry, fuels.moisture)))
+        columns |= predicted_columns("lhv_ar", net.map(lambda dry: net_with_moisture(dry, fuels.moisture)))
         fuels.notes.inform(unknown, "As-received values cannot be estimated without the total moisture.")
     return columns
 
@@ -66,8 +75,10 @@ def _check_measurements(
     )
     if (score := scores(measured, estimate.value))["rows"]:
         messages.append(
-            f"Net values come from the measured value where there is one ({score['rows']:,} of {len(fuels):,} rows). "
-            f"The model's mean absolute error on those is {score['mae']:.2f} MJ/kg; {suspect.sum():,} to recheck."
+            Finding(
+                f"Net values come from the measured value in {score['rows']:,} of {len(fuels):,} rows. The model's "
+                f"mean absolute error on those is {score['mae']:.2f} MJ/kg; {suspect.sum():,} to recheck."
+            )
         )
     recheck = pl.Series(suspect).scatter(np.flatnonzero(np.isnan(residual)), None)
     return {"measured_hhv_dry": measured.round(4), "residual_hhv_dry": residual.round(4), "recheck": recheck}

@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -5,7 +8,7 @@ import pytest
 from sklearn.utils.estimator_checks import check_estimator
 
 from biocalor.hhv import BackpropagationNetwork
-from biocalor.hhv.network import Settings, Training, train_networks, untrained
+from biocalor.hhv.network.training import Settings, Training, train_networks, untrained
 
 RANDOM = np.random.default_rng(0)
 X = RANDOM.normal(size=(40, 3))
@@ -34,7 +37,7 @@ def test_steps_follow_finite_differences_with_momentum(hidden):
     assert trained.network.weights - start.weights == pytest.approx(expected.weights - start.weights, abs=1e-8)
 
 
-def test_a_batch_gives_what_training_one_by_one_gives():
+def test_networks_trained_side_by_side_do_not_disturb_each_other():
     plans = [
         Training(Settings(learning_rate=0.1 + seed / 20, epochs=50, seed=seed), np.arange(30 + seed))
         for seed in range(10)
@@ -57,3 +60,14 @@ def test_early_stopping_stops_on_noise():
 def test_the_estimator_contract():
     results = check_estimator(BackpropagationNetwork(epochs=200), on_fail=None, on_skip=None)
     assert [result["check_name"] for result in results if result["status"] == "failed"] == []
+
+
+def test_it_trains_with_nowhere_to_cache_the_compiled_loop():
+    nowhere = {**os.environ, "NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator", "NUMBA_CACHE_DIR": ""}
+    script = """
+from biocalor.hhv import BackpropagationNetwork
+from biocalor.hhv.network.backpropagation import backpropagate
+print(BackpropagationNetwork(epochs=3).fit([[0], [1]], [0, 1]).n_iter_, backpropagate.stats.cache_path)
+"""
+    run = subprocess.run([sys.executable, "-c", script], env=nowhere, capture_output=True, text=True)
+    assert run.stdout.split() == ["3", "None"], run.stderr

@@ -3,15 +3,6 @@ import polars as pl
 import pytest
 
 from biocalor import InputError, hhv
-from biocalor.tables.read import read_table
-
-
-@pytest.fixture
-def lab(example):
-    """Simulated analyses whose bomb results are the default model's own values, with a little noise."""
-    frame = hhv.predict(read_table(example("simulated_lab.csv")).frame.drop("hhv"))
-    noise = np.random.default_rng(0).normal(0, 0.15, len(frame))
-    return frame.select(pl.nth(range(1, 10)).cast(float), hhv=pl.col("predicted_hhv_dry") + noise)
 
 
 def shift(model, table):
@@ -77,16 +68,3 @@ def test_a_network_trains_afresh_and_fine_tunes(lab):
 def test_refusals_say_what_is_needed(lab, change, options, message):
     with pytest.raises(InputError, match=message):
         hhv.train(change(lab), **options)
-
-
-def test_the_study_has_every_part_of_the_paper(lab):
-    result = hhv.study.run(lab.head(33), external=lab.tail(7), repeats=3, network={"epochs": 150})
-    tables = result.tables
-    assert result.frame.filter(model="network")["rows"].to_list() == [8, 25, 33]
-    assert tables["statistics"]["mean"][-1] == pytest.approx(lab["hhv"].head(33).mean())
-    assert set(tables["training"]["hidden_layers"]) == {1, 2, 3} and tables["training"]["epoch"].max() == 300
-    paper = tables["sweeps"].filter(width=6, momentum=0.4, learning_rate=0.3)
-    assert paper["test_mae"][0] == pytest.approx(result.frame["mae"][0])
-    assert {"network", "linear regression", "biocalor default", "dulong"} <= set(tables["external"]["model"])
-    test = tables["samples"].filter(set="test")
-    assert (test["network"] - test["measured"]).abs().mean() == pytest.approx(result.frame["mae"][0])

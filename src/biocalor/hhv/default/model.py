@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from biocalor.arrays import Array, Indices
 from biocalor.fuel.quantities import ANALYSES
+from biocalor.hhv.default.lattice import Lattice
 from biocalor.hhv.estimate import Estimate, outside_ranges
-from biocalor.hhv.lattice import Lattice
 from biocalor.learning.inputs import Inputs, Ranges, column, stored_ranges
 from biocalor.learning.model_file import ModelFile
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.interpolate import RegularGridInterpolator
 
-from biocalor.hhv.fitting import fit_lattice
-from biocalor.hhv.lattice import Lattice
+from biocalor.hhv.default.fitting import fit_lattice
+from biocalor.hhv.default.lattice import Lattice
 
 
 def test_interpolation_matches_scipy():

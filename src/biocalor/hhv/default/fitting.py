@@ -17,9 +17,9 @@ from sklearn.ensemble import ExtraTreesRegressor
 
 from biocalor.arrays import Array, Indices, Mask
 from biocalor.hhv.catalogue import catalogue
-from biocalor.hhv.default import DefaultModel, Level
+from biocalor.hhv.default.lattice import Lattice, coordinates
+from biocalor.hhv.default.model import DefaultModel, Level
 from biocalor.hhv.estimate import RECHECK_LEVEL
-from biocalor.hhv.lattice import Lattice, coordinates
 from biocalor.learning.folds import group_folds, splits
 from biocalor.learning.inputs import Inputs, ranges_of, take
 from biocalor.learning.intervals import half_width
@@ -32,6 +32,7 @@ INPUT_SETS = [*_WITH_ASH[:3], *_ELEMENTS[:2], _WITH_ASH[3], _ELEMENTS[2], _PROXI
 INPUT_SETS += [("ash",), ("fixed_carbon",), ("volatile_matter",)]
 """In order of preference."""
 
+# The sizes, lengths and penalties of this module were chosen by cross-validation.
 _KNOTS = {"carbon": 24, "ash": 9, "hydrogen": 12, "nitrogen": 5, "sulfur": 3, "fixed_carbon": 16, "volatile_matter": 16}
 _LENGTHS = {
     "carbon": 12,
@@ -68,10 +69,7 @@ def fit_default(inputs: Inputs, hhv: Array, groups: Indices) -> DefaultModel:
 
         errors = relative_error(held_out[place])
         margin = half_width(errors, _CALIBRATION_LEVEL)
-        if names == (
-            "carbon",
-            "ash",
-        ):  # once hydrogen is known, the proximate analysis adds nothing that can be measured
+        if names == ("carbon", "ash"):  # beside hydrogen, the proximate analysis adds nothing measurable
             other, shares = INPUT_SETS.index(_PROXIMATE), np.linspace(0, 0.5, 11)
             blends = [relative_error((1 - share) * held_out[place] + share * held_out[other]) for share in shares]
             chosen = int(np.argmin([np.nanmean(np.abs(blend)) for blend in blends]))

@@ -1,61 +1,14 @@
-"""``hhv explain``: which inputs move a model's answer, and how."""
-
-from typing import Unpack
+"""Paper 1's Index of Relative Importance, and response curves."""
 
 import numpy as np
 import polars as pl
 
 from biocalor.arrays import Array
-from biocalor.errors import InputError
-from biocalor.fuel.reading import FuelOptions, read_fuels
-from biocalor.hhv.adapted import AdaptedModel
-from biocalor.hhv.default import DefaultModel
 from biocalor.hhv.estimate import Model
-from biocalor.hhv.models import ModelChoice, load
-from biocalor.hhv.values import estimate_fuels, model_inputs
 from biocalor.learning.inputs import Inputs, column
-from biocalor.tables.read import TableSource
-from biocalor.workflow import Result, Workflow, predicted_columns
 
-STEP = 0.03
+STEP = 0.03  # paper 1 moves each input by 3%
 _CURVE_SAMPLES, _CURVE_POINTS = 200, 25
-
-
-@Workflow
-def explain(
-    table: TableSource, *, model: ModelChoice = None, step: float = STEP, **options: Unpack[FuelOptions]
-) -> Result:
-    """Each sample's signed Index of Relative Importance for each input, as ``importance_NAME``.
-
-    The further tables hold the index over the whole table, and response curves.
-    """
-    if not 0 < step <= 0.5:
-        raise InputError("The step must be above 0 and at most 0.5 of an input's range.")
-    chosen = load(model)
-    fuels = read_fuels(table, **options)
-    estimate = estimate_fuels(fuels, chosen)
-    inputs = model_inputs(fuels, chosen)
-    indices = relative_importance(chosen, inputs, step)
-    value = estimate.value
-    columns = {
-        f"importance_{name}": np.where(np.isnan(value), np.nan, index).round(5) for name, index in indices.items()
-    }
-    frame = fuels.table.extended(
-        {**predicted_columns("hhv_dry", *estimate.interval), **columns, **fuels.notes.columns()}
-    )
-    overall = summary(indices)
-    messages = [
-        *fuels.messages,
-        f"The index is the change in value as one input alone moves by ±{step:.0%} of its training range, over the "
-        "range of values. It shows what the model uses, not a cause; an input that only repeats others can show 0.",
-        "Over the table: " + ", ".join(f"{name} {mean:+.3f}" for name, mean, *_ in overall.iter_rows()) + ".",
-    ]
-    if isinstance(chosen, DefaultModel | AdaptedModel):
-        messages.append("This model takes oxygen as the rest, so another element or ash rises at oxygen's expense.")
-    tables = {"importance": overall, "response curves": response_curves(chosen, inputs, value)}
-    return Result(
-        "hhv explain", frame, messages, chosen.provenance, tables, [*fuels.label, *columns, "status"], fuels.table
-    )
 
 
 def relative_importance(model: Model, inputs: Inputs, step: float = STEP) -> dict[str, Array]:

@@ -4,16 +4,16 @@ import numpy as np
 import polars as pl
 
 from biocalor.fuel.quantities import SYMBOLS, spoken
+from biocalor.jobs.hhv.study import Study
 from biocalor.reports.figures import COLOURS, Figure, bars, correlation_map, figure, labels, line, parity, thinned
 from biocalor.reports.page import Section
-from biocalor.workflow import Result
 
 _MEASURES = {"rmse": "RMSE (MJ/kg)", "mae": "MAE (MJ/kg)", "r2": "R²", "r": "Pearson r"}
 _UNIT = "MJ/kg, dry"
 
 
-def study(result: Result) -> list[Section]:
-    tables, samples = result.tables, result.details.samples
+def report(result: Study) -> list[Section]:
+    tables, samples = result.tables, result.samples
     short = [SYMBOLS.get(name, name) for name in (*samples.names, "hhv")]
     pearson = correlation_map(short, tables["pearson"].drop("quantity").to_numpy())
     importance = tables["importance"]

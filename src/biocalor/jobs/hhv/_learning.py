@@ -1,40 +1,43 @@
-"""The rows of a table that a model can learn from."""
+"""What ``train`` and ``study`` share: their options, and the rows of a table that a model can learn from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import replace
+from functools import partial
+from typing import Annotated, TypedDict
 
 import numpy as np
 import polars as pl
 
-from biocalor.arrays import Array, Indices
 from biocalor.errors import InputError
 from biocalor.fuel.headers import parse_header
 from biocalor.fuel.quantities import ANALYSES, COMPOSITION, ENERGIES, spoken
 from biocalor.fuel.reading import Fuels
+from biocalor.hhv.bomb_results import BombResults
 from biocalor.hhv.models import default_model
+from biocalor.hhv.network.training import Settings
 from biocalor.hhv.values import model_inputs
 from biocalor.learning.inputs import take
+from biocalor.messages import Caution
+from biocalor.options import Hint, setting
+
+_Network = partial(Hint, group="The network")
+InputColumns = Annotated[
+    Sequence[str],
+    Hint("A column to use as an input. By default, the analyses that most rows have.", flags=("--input",)),
+]
 
 
-@dataclass(frozen=True)
-class Samples:
-    names: tuple[str, ...]
-    """The chosen inputs."""
-    inputs: dict[str, Array]
-    """Those, and every other quantity that the table has."""
-    hhv: Array
-    groups: Indices
-    labels: pl.Series
-    source: str
-    messages: list[str]
+class NetworkOptions(TypedDict, total=False):
+    hidden: Annotated[Sequence[int], _Network("Units in each hidden layer; the default is 6,6.", "Hidden layers")]
+    learning_rate: Annotated[float, _Network("The default is 0.3.")]
+    momentum: Annotated[float, _Network("The default is 0.4.")]
+    epochs: Annotated[int, _Network("The default is 15,000; in fine-tuning, up to 1,000 with early stopping.")]
+    seed: Annotated[int, _Network("Seeds the weights and the splits; the default is 0.")]
 
-    @property
-    def matrix(self) -> Array:
-        return np.column_stack([self.inputs[name] for name in self.names])
 
-    def part(self, rows: Indices) -> dict[str, Array]:
-        return take(self.inputs, rows)
+def network_settings(given: NetworkOptions | None, usual: Settings) -> Settings:
+    settings = replace(usual, **(given or {}))  # type: ignore[arg-type]
+    return replace(settings, hidden=tuple(settings.hidden))
 
 
 def input_names(fuels: Fuels, given: Sequence[str], *, choose: bool = True) -> tuple[str, ...]:
@@ -55,7 +58,7 @@ def input_names(fuels: Fuels, given: Sequence[str], *, choose: bool = True) -> t
     return tuple(dict.fromkeys(names))
 
 
-def measured_samples(
+def bomb_results(
     fuels: Fuels,
     names: tuple[str, ...],
     least: int,
@@ -63,23 +66,25 @@ def measured_samples(
     group: str | None = None,
     whole: bool = True,
     varied: bool = True,
-) -> Samples:
+) -> BombResults:
     """Sound rows with a measured gross value and, if ``whole``, every input. There must be ``least`` distinct ones."""
     table = fuels.table
     inputs = model_inputs(fuels, default_model()) | {name: fuels.values(name) for name in names}
     if fuels.header("hhv") is None:
-        raise InputError(
-            f"{table.name} has no measured gross value. Add a column hhv, or name it with --column hhv=HEADER."
-        )
+        advice = setting(columns={"hhv": "HEADER"})
+        raise InputError(f"{table.name} has no measured gross value. Add a column hhv, or {advice}.")
     fuels.notes.error(np.isnan(fuels.dry["hhv"]), "It has no measured gross value.")
-    for name in names * whole:
-        fuels.notes.error(np.isnan(inputs[name]), "It has no {}.", spoken(name))
-    if not whole:
+    if whole:
+        for name in names:
+            fuels.notes.error(np.isnan(inputs[name]), "It has no {}.", spoken(name))
+    else:
         fuels.notes.error(default_model().level_of(inputs) < 0, "It has no carbon, ash or volatile matter.")
     rows, failed = np.flatnonzero(~fuels.notes.failed), np.flatnonzero(fuels.notes.failed)
     reasons = fuels.notes.columns()["notes"]
     left_out = " ".join(f"Row {table.lines[row]}: {reasons[int(row)]}" for row in failed[:3])
-    left_out = f"Left out: {len(failed):,} of {len(table):,} rows. {left_out}" * bool(len(failed))
+    if left_out:
+        left_out = f"Left out: {len(failed):,} of {len(table):,} rows. {left_out}"
+        fuels.messages.append(Caution(left_out))
 
     keys = table.frame[table.find(group)].cast(pl.String).fill_null("") if group else fuels.names
     groups = keys.gather(rows).rank("dense").to_numpy().astype(np.intp)
@@ -101,5 +106,4 @@ def measured_samples(
             raise InputError(
                 f"{table.name}: {spoken(name)} is the same in every row, so nothing can be learned from it."
             )
-    messages = [*fuels.messages, *filter(None, [left_out])]
-    return Samples(names, inputs, hhv, groups, fuels.names.gather(rows), Path(table.name).name, messages)
+    return BombResults(names, inputs, hhv, groups, fuels.names.gather(rows))

@@ -1,0 +1,1 @@
+"""Paper 1's network: a multilayer perceptron, trained by backpropagation."""
