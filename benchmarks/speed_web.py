@@ -23,7 +23,7 @@ import polars as pl
 import psutil
 from harness import BIOCALOR, Timing, print_table, time_call
 
-from biocalor.planning.examples import example_files
+from biocalor.jobs.examples import example_files
 from biocalor.tables.files import File
 from biocalor.tables.read import read_table
 

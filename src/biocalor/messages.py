@@ -1,5 +1,7 @@
 """How much a job's message matters. A plain string tells how the input was read, and is shown on request."""
 
+import re
+
 
 class Finding(str):
     """Part of the answer, such as a verdict or the units of a table. It is always shown, so a job has one or two."""
@@ -16,6 +18,11 @@ class Guess(str):
 def capital(text: str) -> str:
     """Text as the start of a sentence."""
     return text[:1].upper() + text[1:]
+
+
+def printable(text: str) -> str:
+    """Users' text must not steer a terminal."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
 
 
 def counted(count: int, thing: str, things: str = "") -> str:

@@ -19,9 +19,24 @@ def run(capsys, tmp_path, monkeypatch):
 
 
 def test_standard_output_holds_only_the_table(run):
-    status, out, err = run("hhv predict lab.csv -o -")
+    status, out, err = run("hhv predict lab.csv -o - --verbose")
     assert status == 0 and '"C" as carbon' in err
     assert pl.read_csv(io.StringIO(out))["predicted_hhv_dry"].equals(hhv.predict("lab.csv")["predicted_hhv_dry"])
+
+
+def test_three_lines_need_attention_and_rows_that_share_a_problem_count_together(run, tmp_path):
+    rows = [f"lot {n},50,6,0.2,{43 + n / 10},2" for n in range(5)] + ["hot,50,6,30,,2", "wet,50,14,0.2,,2"]
+    rows += ["sooty,97,1,0.2,,1", "stony,3,0.3,0.1,,96", "bad,x,6,0.2,,2", "worse,y,6,0.2,,2"]
+    (tmp_path / "lab.csv").write_text("sample,C,H,N,O,ash\n" + "\n".join(rows))
+    lines = run("hhv predict lab.csv")[2].splitlines()
+    errors, *warnings = (line for line in lines if line.startswith("lab.csv, row"))
+    assert "row 11 (bad) and 1 more row: C:" in errors and len(warnings) == 3
+    assert "row 2 (lot 0) and 4 more rows: Ash + C" in warnings[0] and "--verbose lists" in warnings[-1]
+    assert not any("Columns read" in line for line in lines)
+
+
+def test_a_guess_always_shows(run):
+    assert "Basis: dry (assumed" in run("hhv predict lab.csv")[2]
 
 
 def test_a_bad_row_gives_status_1_and_the_output(run, tmp_path):
@@ -39,10 +54,10 @@ def test_a_bad_row_gives_status_1_and_the_output(run, tmp_path):
         ("hhv predict lab.csv --report lab.csv", "never overwritten"),
         ("hhv predict lab.csv -o out.txt", "must end in"),
         ("hhv predict lab.csv -o no/out.csv", "no such folder"),
-        ("hhv predict lab.csv --column carbon", "NAME=HEADER"),
+        ("hhv predict lab.csv --column carbon", "--column NAME=VALUE"),
         ("hhv predict lab.csv --basis wet", "--basis"),
         ("hhv predict lab.csv --model lab.csv", "not a biocalor model"),
-        ("fuel blend lab.csv --max ash=lots", "NAME=NUMBER"),
+        ("fuel blend lab.csv --max ash=lots", '"lots" cannot be read'),
     ],
 )
 def test_nothing_could_be_done(run, command, cause):

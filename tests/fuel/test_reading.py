@@ -66,7 +66,7 @@ def test_bases_mixed_between_columns_rows_and_groups_of_columns():
 def test_two_readings_are_both_named_and_each_option_picks_one(straw):
     held = {**straw, "oxygen": straw["oxygen"] + straw["ash"]}
     status, note = verdict(held)
-    assert status == "error" and "--oxygen-holds-ash" in note and "--ultimate-basis daf" in note
+    assert status == "error" and "oxygen_holds_ash=True" in note and 'ultimate_basis="daf"' in note
     assert dry(held, oxygen_holds_ash=True) == pytest.approx(straw)
     assert dry(times(straw, 1 / 0.935, ELEMENTS), ultimate_basis="daf") == pytest.approx(straw)
 
@@ -74,7 +74,7 @@ def test_two_readings_are_both_named_and_each_option_picks_one(straw):
 def test_a_value_by_difference_is_no_evidence():
     row = {"C": 45, "H": 5.5, "N": 0.3, "ash": 2, "VM": 72, "moisture": 10}
     status, note = verdict(row)
-    assert status == "error" and "--basis dry" in note and "--basis ar" in note
+    assert status == "error" and 'basis="dry"' in note and 'basis="ar"' in note
     assert dry(row, ["oxygen", "fixed_carbon"], basis="dry") == pytest.approx({"oxygen": 47.2, "fixed_carbon": 26})
 
 
@@ -119,7 +119,7 @@ def test_energy_units(wood, header, cell):
         ({"nitrogen": -1}, "error", "negative"),
         ({"sulfur": 200}, "error", "mg/kg"),
         ({"carbon": "fifty"}, "error", '"fifty"'),
-        ({"moisture": 100}, "error", "--moisture-per-dry-mass"),
+        ({"moisture": 100}, "error", "moisture_per_dry_mass=True"),
     ],
 )
 def test_row_checks(wood, change, status, words):
@@ -129,14 +129,14 @@ def test_row_checks(wood, change, status, words):
 
 def test_a_net_value_without_a_basis_is_not_guessed(wood):
     row = {**wood, "moisture": 40, "NCV": 10.225}
-    assert np.isnan(read_fuels(row).dry["lhv"][0]) and "lhv ar=NCV" in read_fuels(row).messages[-1]
+    assert np.isnan(read_fuels(row).dry["lhv"][0]) and '{"lhv ar": "NCV"}' in read_fuels(row).messages[-1]
     assert dry(row, ["lhv"], columns={"lhv ar": "NCV"}) == pytest.approx({"lhv": 18.671}, abs=0.001)
 
 
 def test_columns_can_be_named_and_twins_must_be():
     twins = {"Carbon": 50, "C": 40, "X": 6}
     assert dry(twins, ["carbon", "hydrogen"], columns={"hydrogen": "x"}) == {"carbon": 50, "hydrogen": 6}
-    with pytest.raises(InputError, match="--column"):
+    with pytest.raises(InputError, match="columns="):
         read_fuels({"Kohlenstoff": 50, "C": 40})
     with pytest.raises(InputError, match="no column that holds a fuel quantity"):
         read_fuels({"colour": "red"})

@@ -1,11 +1,11 @@
 import os
 
 import pytest
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from biocalor import InputError, hhv
 from biocalor.cli import main
-from biocalor.learning.parallel import cluster, parallel_map
+from biocalor.learning.parallel import cluster, one_blas_thread, parallel_map
 from biocalor.progress import listening
 
 distributed = pytest.importorskip("distributed")
@@ -28,6 +28,19 @@ def test_results_keep_their_order_and_blas_keeps_to_one_thread():
         )
     assert found == [(n, {1}) for n in range(5)]
     assert seen[-1] == ("Work", 5, 5)
+
+
+def test_the_blas_limit_outlasts_the_first_of_two_overlapping_jobs():
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    with threadpool_limits(2):
+        first, second = one_blas_thread(), one_blas_thread()
+        first.__enter__(), second.__enter__()
+        first.__exit__(None, None, None)
+        assert threads() == {1}
+        second.__exit__(None, None, None)
+        assert threads() == {2}
 
 
 def test_a_listener_can_stop_the_work():

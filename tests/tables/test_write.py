@@ -9,12 +9,14 @@ import openpyxl
 import polars as pl
 import pytest
 
+from biocalor import Result
 from biocalor.errors import InputError
 from biocalor.tables.read import read_table
-from biocalor.workflow import Result
 
 TEXTS = ["=1+1", "+cmd|x", "-2+3", "@SUM(A1)", "{=A1}", "-1.5", "http://example.org"]
-RESULT = Result("hhv predict", pl.DataFrame({"=name": TEXTS, "value": [-1.5] * 7, "code": ["007"] * 7}), ["=message"])
+RESULT = Result(
+    pl.DataFrame({"=name": TEXTS, "value": [-1.5] * 7, "code": ["007"] * 7}), ["=message"], job="hhv predict"
+)
 
 
 def test_csv_keeps_formulas_as_text_and_negative_numbers_as_numbers(tmp_path):
@@ -42,7 +44,7 @@ def test_output_reads_back(tmp_path, suffix):
 
 
 def test_accents_get_the_mark_that_excel_needs(tmp_path):
-    Result("hhv predict", pl.DataFrame({"sample": ["Piña"]})).save(tmp_path / "out.csv")
+    Result(pl.DataFrame({"sample": ["Piña"]})).save(tmp_path / "out.csv")
     assert (tmp_path / "out.csv").read_bytes() == "sample\nPiña\n".encode("utf-8-sig")
 
 

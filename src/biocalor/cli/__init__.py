@@ -1,4 +1,4 @@
-"""The command line: parse, call one workflow, show. Commands import their libraries only when they run."""
+"""The command line, built from the jobs' signatures. Only the command that runs is imported."""
 
 import gc
 import io
@@ -9,25 +9,38 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 from biocalor import __version__
+from biocalor.catalogue import AREAS, find_job, verbs
+from biocalor.cli.terminal import say
 from biocalor.errors import InputError
 
-app = App(
-    name="biocalor",
-    help="What a biomass fuel is worth, without burning it.",
-    version=__version__,
-    default_parameter=Parameter(negative=()),
-    result_action="return_value",
-)
-for name, target, summary in [
-    ("hhv", "hhv:app", "Heating value from proximate and ultimate analysis."),
-    ("fuel", "fuel:app", "Convert, grade and blend fuels."),
-    ("torrefaction", "torrefaction:app", "Predict and design torrefaction."),
-    ("nir", "nir:app", "Build and use NIR calibrations."),
+_OTHER_COMMANDS = [
     ("serve", "serve:serve", "Open the web app."),
     ("examples", "general:examples", "Write example files into a folder."),
     ("model", "general:model", "Look inside a model file."),
-]:
-    app.command(f"biocalor.cli.{target}", name=name, help=summary)
+]
+
+
+def build_app(arguments: Sequence[str]) -> App:
+    """The commands, as far as these arguments need them."""
+    app = App(
+        name="biocalor",
+        help="What a biomass fuel is worth, without burning it.",
+        version=__version__,
+        default_parameter=Parameter(negative=()),
+        result_action="return_value",
+    )
+    for area, summary in AREAS.items():
+        app.command(group := App(name=area, help=summary))
+        if area in arguments[:1]:
+            from biocalor.cli.commands import command
+
+            named = [verb for verb in verbs(area) if verb in arguments[1:2]]
+            with_help = not named or not {"-h", "--help"}.isdisjoint(arguments)
+            for verb in named or verbs(area):
+                group.command(command(find_job(area, verb), with_help=with_help), name=verb)
+    for name, target, summary in _OTHER_COMMANDS:
+        app.command(f"biocalor.cli.{target}", name=name, help=summary)
+    return app
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -37,7 +50,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
     try:
-        return app(arguments, exit_on_error=False) or 0
+        arguments = sys.argv[1:] if arguments is None else arguments
+        return build_app(arguments)(arguments, exit_on_error=False) or 0
     except CycloptsError:
         return 2
     except KeyboardInterrupt:
@@ -49,7 +63,5 @@ def main(arguments: Sequence[str] | None = None) -> int:
         message = str(error)
     except MemoryError:
         message = "There is not enough memory for this input. Split it into several files."
-    from biocalor.cli.terminal import say
-
     say(f"Error: {message}")
     return 2

@@ -32,7 +32,7 @@ def examples(folder: Path, /) -> None:
     folder
         It is made if need be.
     """
-    from biocalor.planning.examples import example_files
+    from biocalor.jobs.examples import example_files
     from biocalor.tables.files import atomic_write
 
     for name, data in example_files().items():

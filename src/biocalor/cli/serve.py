@@ -51,7 +51,8 @@ def serve(
             raise InputError(
                 "A shortcut holds no token, so it serves this computer only. Leave out --host and --token."
             )
-        options = ["--port", str(port)] * (port is not None) + ["--models", str(folder)] * (models is not None)
+        given = {"--port": port, "--models": models and folder}
+        options = [word for flag, value in given.items() if value is not None for word in (flag, str(value))]
         desktop = platformdirs.user_desktop_path()
         say(f"Next time, double-click {write_shortcut(desktop if desktop.is_dir() else Path.home(), options)}.")
     run(folder, access, port, browser=not no_browser, say=say)

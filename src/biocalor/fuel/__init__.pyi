@@ -1,4 +1,12 @@
+from biocalor.fuel.arithmetic import ash_free as ash_free
+from biocalor.fuel.arithmetic import atomic_ratio as atomic_ratio
+from biocalor.fuel.arithmetic import net_dry as net_dry
+from biocalor.fuel.arithmetic import net_with_moisture as net_with_moisture
+from biocalor.fuel.arithmetic import total_moisture as total_moisture
+from biocalor.fuel.arithmetic import wet_basis_moisture as wet_basis_moisture
+from biocalor.fuel.arithmetic import with_moisture as with_moisture
+from biocalor.fuel.arithmetic import without_moisture as without_moisture
 from biocalor.fuel.reading import read_fuels as read_fuels
-from biocalor.planning.blending import blend as blend
-from biocalor.planning.conversion import convert as convert
-from biocalor.planning.grading import grade as grade
+from biocalor.jobs.fuel.blend import blend as blend
+from biocalor.jobs.fuel.convert import convert as convert
+from biocalor.jobs.fuel.grade import grade as grade

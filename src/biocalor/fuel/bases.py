@@ -44,17 +44,13 @@ class Reading:
         return {"basis": self.basis, **apart, **flags}
 
     def __str__(self) -> str:
-        parts = [BASES[self.basis]]
-        parts += [f"the elements {BASES[self.ultimate_basis]}"] * (self.ultimate_basis != self.basis)
-        parts += ["the water inside hydrogen and oxygen"] * self.water_in_elements
-        parts += ["oxygen that still holds the ash"] * self.oxygen_holds_ash
-        return parts[0] + (f", with {' and '.join(parts[1:])}" if parts[1:] else "")
-
-    def as_flags(self) -> str:
-        return " ".join(
-            f"--{name.replace('_', '-')}{'' if value is True else f' {value}'}"
-            for name, value in self.options().items()
-        )
+        parts = {
+            f"the elements {BASES[self.ultimate_basis]}": self.ultimate_basis != self.basis,
+            "the water inside hydrogen and oxygen": self.water_in_elements,
+            "oxygen that still holds the ash": self.oxygen_holds_ash,
+        }
+        extras = " and ".join(words for words, holds in parts.items() if holds)
+        return f"{BASES[self.basis]}, with {extras}" if extras else BASES[self.basis]
 
 
 def moistures(columns: list[Column], reading: Reading, rows: int) -> Values:
@@ -63,7 +59,7 @@ def moistures(columns: list[Column], reading: Reading, rows: int) -> Values:
     bases = {reading.basis_of(column) for column in columns if column.name in COMPOSITION}
     plain = "ad" if "ad" in bases and not named["moisture_ad"] else "ar"
     return {
-        basis: first_known(named[f"moisture_{basis}"] + named["moisture"] * (basis == plain), rows)
+        basis: first_known(named[f"moisture_{basis}"] + (named["moisture"] if basis == plain else []), rows)
         for basis in ("ar", "ad")
     }
 

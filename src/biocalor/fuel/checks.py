@@ -7,13 +7,13 @@ import numpy as np
 
 from biocalor.arrays import Array, Mask
 from biocalor.fuel.bases import Reading, Values, closure_miss, moistures, proximate_excess, to_dry, ultimate_excess
+from biocalor.fuel.basis_detection import Stated, candidates
 from biocalor.fuel.columns import Column
-from biocalor.fuel.evidence import Stated, candidates
-from biocalor.fuel.quantities import BASES, COMPOSITION, ENERGIES, MOISTURES, spoken
+from biocalor.fuel.quantities import BASES, COMPOSITION, ENERGIES, MOISTURES, QUANTITIES, spoken
+from biocalor.options import setting
 from biocalor.tables.notes import Notes
 
 CLOSURE_WARNING, CLOSURE_ERROR = 1.0 + 1e-6, 3.0 + 1e-6
-_MOST = {"hydrogen": 26.0, "hhv": 56.0, "lhv": 56.0}  # methane has 25.1% and 55.5 MJ/kg
 
 
 def check_as_written(columns: list[Column], notes: Notes) -> None:
@@ -22,7 +22,7 @@ def check_as_written(columns: list[Column], notes: Notes) -> None:
         if column.name != "lhv":
             notes.error(values < 0, "{} is {}; it cannot be negative.", column.header, values)
         if column.name in MOISTURES:
-            advice = "If it is percent of the dry mass, pass --moisture-per-dry-mass."
+            advice = f"If it is percent of the dry mass, {setting(moisture_per_dry_mass=True)}."
             notes.error(values >= 100, "{} is {}%, which leaves no fuel. " + advice, column.header, values)
         elif column.name not in ENERGIES:
             advice = "If it is in mg/kg, write that in its header."
@@ -40,8 +40,10 @@ def check_dry(columns: list[Column], reading: Reading, dry: Values, notes: Notes
         notes.error(dry["oxygen"] < -0.05, "Oxygen is less than the ash that it is said to hold.")
     for name in (*COMPOSITION, *ENERGIES):
         unit = " MJ/kg" if name in ENERGIES else "%"
-        least = {"hhv": 0.01, "lhv": -1.0, "carbon": 0.01}.get(name, -0.05)
-        impossible = (dry[name] < least) | (dry[name] > _MOST.get(name, 100.5))
+        least, most = QUANTITIES[
+            name
+        ].range  # by difference, or from another basis, a content may pass 0 or 100 a little
+        impossible = (dry[name] < (least or -0.05)) | (dry[name] > (100.5 if most == 100 else most))
         notes.error(impossible, f"Dry {spoken(name)} comes to {{}}{unit}, which no fuel has.", dry[name])
     notes.error(dry["ash"] >= 100, "The sample is all ash.")
 
@@ -72,7 +74,7 @@ def _advice(columns: list[Column], reading: Reading, bad: np.ndarray, rows: int)
     advice: dict[str, Mask] = {}
     for code in np.unique(closing):
         fitting = [other for place, other in enumerate(others) if code >> place & 1][:2]
-        hint = " ".join(f"If the row is {other}, pass {other.as_flags()}." for other in fitting)
+        hint = " ".join(f"If the row is {other}, {setting(**other.options())}." for other in fitting)
         if not fitting:
             moist = any(column.name in MOISTURES for column in columns)
             hint = "Check its values." if moist else "Check its values or, if they are of moist fuel, add its moisture."

@@ -10,6 +10,8 @@ from biocalor.arrays import Array, Mask
 from biocalor.errors import InputError
 from biocalor.fuel.headers import NAMES, Header, parse_header, qualifiers
 from biocalor.fuel.quantities import COMPOSITION, ENERGIES, ENERGY_UNITS, MASS_UNITS, MOISTURES, PROXIMATE, ULTIMATE
+from biocalor.messages import Guess
+from biocalor.options import option, setting
 from biocalor.tables.cells import Numbers
 from biocalor.tables.notes import Notes
 from biocalor.tables.table import Table
@@ -41,7 +43,7 @@ def assign_columns(table: Table, overrides: Mapping[str, str]) -> dict[str, Head
     for given, header in overrides.items():
         meant = Header(given) if given in ASSIGNABLE else parse_header(given)
         if meant is None:
-            raise InputError(f'--column: "{given}" is not a quantity. The names are {", ".join(NAMES)}.')
+            raise InputError(f'{option("columns")}: "{given}" is not a quantity. The names are {", ".join(NAMES)}.')
         overridden.add(meant.name)
         if header:
             found = qualifiers(column := table.find(header), meant.name)
@@ -110,7 +112,7 @@ def _refuse_twins(table: Table, columns: list[Column], meanings: Mapping[str, He
                     break
                 raise InputError(
                     f'{table.name}: both "{earlier.header}" and "{column.header}" look like {column.name}, and they '
-                    f'differ. Pick one, as in --column "{column.name}={earlier.header}".'
+                    f"differ. To pick the first, {setting(columns={column.name: earlier.header})}."
                 )
 
 
@@ -141,7 +143,7 @@ def _mend_fractions(columns: list[Column], notes: Notes, messages: list[str]) ->
                     column.values,
                 )
     if count := int((fractions[ULTIMATE] | fractions[PROXIMATE]).sum()):
-        messages.append(f"Contents are fractions in {count:,} of {rows:,} rows, and were multiplied by 100.")
+        messages.append(Guess(f"Contents are fractions in {count:,} of {rows:,} rows, and were multiplied by 100."))
 
 
 def _find_energy_unit(table: Table, column: Column, columns: list[Column]) -> None:
@@ -164,7 +166,7 @@ def _find_energy_unit(table: Table, column: Column, columns: list[Column]) -> No
     if not fitting and 60 < size < 14_500:
         raise InputError(
             f'{table.name}: "{column.header}" is about {size:,.0f}, which may be kJ/kg, kcal/kg or Btu/lb. Write the '
-            f'unit in its header, or pass --column "{column.name} kcal/kg={column.header}".'
+            f"unit in its header, or {setting(columns={f'{column.name} kcal/kg': column.header})}."
         )
     column.unit = fitting[0] if fitting else "MJ/kg" if size <= 60 else "kJ/kg"
     column.values = column.values * units[column.unit]

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from biocalor.arrays import Array
 from biocalor.fuel.quantities import ATOMIC_MASS
 
-OXYGEN_IN_AIR = 0.2095
-AIR_MASS, WATER_MASS, CO2_MASS, SO2_MASS = 28.965, 18.015, 44.009, 64.058
-MOLAR_VOLUME = 22.414
+OXYGEN_IN_AIR = 0.2095  # by volume, in dry air
+AIR_MASS, WATER_MASS, CO2_MASS, SO2_MASS = 28.965, 18.015, 44.009, 64.058  # kg/kmol
+MOLAR_VOLUME = 22.414  # m³/kmol of an ideal gas
 
 
 def combustion(dry: Mapping[str, Array], moisture: Array, air_ratio: float = 1.0) -> dict[str, Array]:

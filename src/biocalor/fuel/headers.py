@@ -5,48 +5,11 @@ import unicodedata
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from biocalor.fuel.quantities import ENERGY_UNITS
+from biocalor.fuel.quantities import ENERGY_UNITS, QUANTITIES
 from biocalor.tables.layout import Vocabulary
 
-_SPELLINGS = {
-    "sample": "sample, sample id, sample name, sample no, sample code, name, id, fuel, fuel name, feed, feedstock, "
-    "material, biomass, muestra, probe, probenname, bezeichnung, echantillon, amostra, campione",
-    "moisture": "m, mc, mo, moist, moisture, water, h2o, humidity, humedad, humidite, feuchte, feuchtigkeit, "
-    "wassergehalt, wasser, umidade, umidita, fukt, vocht",
-    "moisture_ar": "tm, mt, total moisture, moisture total, total water, gesamtwasser, gesamtwassergehalt, "
-    "humedad total, humidite totale",
-    "moisture_ad": "im, inherent moisture, moisture inherent, analysis moisture, moisture analysis, residual moisture, "
-    "moisture analysis sample, analytical moisture, analysenfeuchte",
-    "air_dry_loss": "adl",
-    "ash": "a, ac, ash, ashes, cenizas, ceniza, asche, aschegehalt, cendres, cinzas, ceneri, aska",
-    "volatile_matter": "v, vm, volatile, volatiles, volatile matter, volatile material, vol matter, volatiles matter, "
-    "materia volatil, materias volatiles, matieres volatiles, fluchtige, fluchtige bestandteile, volateis",
-    "fixed_carbon": "fc, fixed carbon, carbon fixed, fixed c, c fixed, cfix, c fix, fix c, carbono fijo, carbono fixo, "
-    "carbone fixe, fixer kohlenstoff",
-    "carbon": "c, tc, carbon, carbono, carbone, kohlenstoff, carbonio",
-    "hydrogen": "h, hydrogen, hidrogeno, hydrogene, wasserstoff, hidrogenio, idrogeno",
-    "nitrogen": "n, nitrogen, nitrogeno, azote, stickstoff, nitrogenio, azoto",
-    "sulfur": "s, sulfur, sulphur, azufre, soufre, schwefel, enxofre, zolfo",
-    "oxygen": "o, oxygen, oxigeno, oxygene, sauerstoff, oxigenio, ossigeno",
-    "chlorine": "cl, chlorine, chloride, cloro, chlore, chlor",
-    "hhv": "hhv, gcv, hcv, ghv, pcs, ho, qgr, q gr, qv gr, gross, gross cv, cv gross, gross calorific, "
-    "calorific gross, higher heating, high heating, heating higher, gross heating, heating gross, higher calorific, "
-    "gross energy, brennwert, poder calorifico superior, pouvoir calorifique superieur, potere calorifico superiore",
-    "lhv": "lhv, ncv, lcv, pci, hu, qnet, q net, qp net, net cv, cv net, net calorific, calorific net, lower heating, "
-    "low heating, net heating, heating net, lower calorific, heizwert, poder calorifico inferior, "
-    "pouvoir calorifique inferieur, potere calorifico inferiore",
-    "heating_value": "cv, hv, heating, calorific, poder calorifico, pouvoir calorifique",
-    "temperature": "temperature, temp, temperatura, temperatur, torrefaction temperature, reactor temperature",
-    "time": "time, duration, duration time, residence time, holding time, hold time, retention time, "
-    "torrefaction time, tiempo, zeit, verweilzeit, duree",
-    "mass_yield": "mass yield, solid yield, yield, char yield, massenausbeute",
-    "energy_yield": "energy yield",
-    "heating_rate": "heating rate",
-    "particle_size": "particle size, chip size",
-    "basis": "basis, reporting basis",
-}
-_NAMES = {spelling: name for name, spellings in _SPELLINGS.items() for spelling in spellings.split(", ")}
-NAMES = tuple(name for name in _SPELLINGS if name != "heating_value")
+_NAMES = {word: name for name, one in QUANTITIES.items() for word in one.spellings.split(", ") if word}
+NAMES = tuple(name for name, one in QUANTITIES.items() if one.spellings and name != "heating_value")
 
 _BASES = {  # tried in order
     "daf": r"d ?a ?f|m ?a ?f|waf|(dry|moisture)( and)? ash free",

@@ -13,18 +13,15 @@ from biocalor.errors import InputError
 from biocalor.fuel import checks
 from biocalor.fuel.arithmetic import total_moisture, wet_basis_moisture
 from biocalor.fuel.bases import Reading, Values, fill_by_difference, moistures, to_dry
+from biocalor.fuel.basis_detection import Stated, decide, differing
 from biocalor.fuel.columns import MEASURED, Column, assign_columns, read_columns, read_numbers
-from biocalor.fuel.evidence import Stated, decide, differing
 from biocalor.fuel.headers import FUEL_HEADERS, Header, basis_in, basis_in_title
-from biocalor.fuel.quantities import BASES, COMPOSITION, ELEMENTS, ENERGIES, MOISTURES, Basis, spoken
-from biocalor.options import Hint
+from biocalor.fuel.quantities import BASES, COMPOSITION, ELEMENTS, ENERGIES, MOISTURES, QUANTITIES, Basis, spoken
+from biocalor.messages import Caution, Guess
+from biocalor.options import Hint, setting
 from biocalor.tables.notes import Notes
 from biocalor.tables.read import TableSource, read_table
 from biocalor.tables.table import Table
-
-_TO_OWN_UNITS = {"K": (1, -273.15), "°F": (5 / 9, -160 / 9), "h": (60, 0), "s": (1 / 60, 0), "cm": (10, 0)}
-_TO_OWN_UNITS |= {"µm": (0.001, 0), "fraction": (100, 0)}
-
 
 _Reading = partial(Hint, group="Reading the table")
 
@@ -100,11 +97,9 @@ class Fuels:
         if (header := self.header(name)) is None:
             return np.full(len(self), np.nan)
         unit = self.meanings[header].unit
-        scale, shift = _TO_OWN_UNITS.get(unit or "", (1, 0))
-        return (
-            read_numbers(self.table, header, self.notes, thousands=None if unit == "s" else False).values * scale
-            + shift
-        )
+        numbers = read_numbers(self.table, header, self.notes, thousands=None if unit == "s" else False)
+        quantity = QUANTITIES[name.removeprefix("product_")]
+        return quantity.in_own_unit(numbers.values, unit if unit in quantity.units else None)
 
     def values(self, name: str) -> Array:
         """A dry quantity, the moisture, or any other column of numbers by its header."""
@@ -131,7 +126,7 @@ def read_fuels(source: TableSource, *, prefix: str = "", **options: Unpack[FuelO
     elif not any(meaning.name in MEASURED for meaning in meanings.values()):
         raise InputError(
             f"{table.name} has no column that holds a fuel quantity, such as carbon, ash or volatile matter. Its "
-            f"columns are {table.listed_columns()}. Name them with --column, as in --column carbon=HEADER."
+            f"columns are {table.listed_columns()}. To name them, {setting(columns={'carbon': 'HEADER'})}."
         )
     notes, remarks = table.notes(), list[str]()
     with np.errstate(all="ignore"):
@@ -145,8 +140,10 @@ def read_fuels(source: TableSource, *, prefix: str = "", **options: Unpack[FuelO
     for header, meaning in meanings.items():
         if meaning.name == "heating_value":
             fuels.messages.append(
-                f'"{header}" says neither gross nor net, so it is not used. '
-                f'If it is gross, pass --column "hhv={header}".'
+                Caution(
+                    f'"{header}" says neither gross nor net, so it is not used. '
+                    f"If it is gross, {setting(columns={'hhv': header})}."
+                )
             )
     return fuels
 
@@ -163,18 +160,22 @@ def _convert(
     moisture = moistures(columns, reading, len(table))
     dry = to_dry(columns, reading, moisture)
     declared = all(column.basis for column in columns if column.name in (*COMPOSITION, *ENERGIES))
-    messages = [f"Basis: {reading} ({verdict.reason})."] * (not declared or len(reading.options()) > 1)
+    kind = Guess if verdict.reason.startswith(("assumed", "the only")) else str
+    messages = [kind(f"Basis: {reading} ({verdict.reason}).")] if not declared or len(reading.options()) > 1 else []
 
     for rival in verdict.rivals:
         messages = [f"The basis is in doubt: {reading}, or {rival}."]
         notes.error(
             differing(dry, to_dry(columns, rival, moistures(columns, rival, len(table)))),
-            f"Two readings fit this table and give different answers. If it is {reading}, pass {reading.as_flags()}; "
-            f"if it is {rival}, pass {rival.as_flags()}.",
+            f"Two readings fit this table and give different answers. If it is {reading}, "
+            f"{setting(**reading.options())}; "
+            f"if it is {rival}, {setting(**rival.options())}.",
         )
     if verdict.unusual:
         messages.append(
-            f"The sums also fit a table that is {verdict.unusual}; if so, pass {verdict.unusual.as_flags()}."
+            Guess(
+                f"The sums also fit a table that is {verdict.unusual}; if so, {setting(**verdict.unusual.options())}."
+            )
         )
     messages += unused
     checks.check_dry(columns, reading, dry, notes)
@@ -204,8 +205,14 @@ def _without_doubtful_net(columns: list[Column], reading: Reading) -> tuple[list
     """Trade quotes net values as received even beside dry analyses, so one without a basis may be either."""
     moist = any(column.name in MOISTURES and (column.values > 0).any() for column in columns)
     doubtful = [c.header for c in columns if c.name == "lhv" and not c.basis and moist and reading.basis != "ar"]
-    advice = '"{0}" may be dry or as received, so it is not used. Pass --column "lhv ar={0}" or --column "lhv dry={0}".'
-    return [column for column in columns if column.header not in doubtful], list(map(advice.format, doubtful))
+    advice: list[str] = [
+        Caution(
+            f'"{header}" may be dry or as received, so it is not used. If it is as received, '
+            f"{setting(columns={'lhv ar': header})}."
+        )
+        for header in doubtful
+    ]
+    return [column for column in columns if column.header not in doubtful], advice
 
 
 def _with_wet_basis_moisture(columns: list[Column], per_dry_mass: bool) -> list[Column]:
@@ -253,5 +260,5 @@ def _describe(table: Table, meanings: dict[str, Header], columns: list[Column]) 
             name = meaning.name + (f" ({', '.join(details)})" if details else "")
             parts.append(name if name == header.lower() else f'"{header}" as {name}')
     others = [header for header in table.columns if header not in meanings and not header.startswith("predicted_")]
-    rest = f" Not known as fuel quantities: {', '.join(others[:12])}{', ...' * (len(others) > 12)}." * bool(others)
+    rest = f" Not known as fuel quantities: {', '.join(others[:12])}{', ...' if others[12:] else ''}." if others else ""
     return f"Columns read: {', '.join(parts)}.{rest}"

@@ -28,7 +28,7 @@ class Job(Generic[P]):
     def __init__(self, function: Callable[P, Result], *, slow: bool = False) -> None:
         self.function, self.slow = function, slow
         self.command = " ".join(function.__module__.split(".")[-2:])
-        update_wrapper(self, function)
+        update_wrapper(self, function)  # type: ignore[arg-type]
 
     def __repr__(self) -> str:
         return f"<biocalor job {self.command}>"
@@ -65,7 +65,7 @@ class TableJob(Job[P]):
     """Calling it gives just the table, in the kind that went in. The messages go to the ``biocalor`` logger."""
 
     @overload
-    def __call__(  # type: ignore[overload-overlap]
+    def __call__(
         self: "TableJob[Concatenate[Any, Rest]]",
         table: Mapping[str, float | str | None],
         /,
@@ -87,7 +87,7 @@ class TableJob(Job[P]):
     ) -> Pandas: ...
     @overload
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> pl.DataFrame: ...
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+    def __call__(self: Any, *args: Any, **kwargs: Any) -> Any:
         result = self.run(*args, **kwargs)
         for message in result.messages:
             logging.getLogger("biocalor").info(message)

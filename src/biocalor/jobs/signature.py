@@ -60,7 +60,7 @@ def described(function: Callable[..., Any]) -> tuple[str, list[Option]]:
 
 def flattened(options: Sequence[Option]) -> dict[str, Option]:
     """Options by name, with each group replaced by its members as ``group.name``."""
-    flat = {}
+    flat: dict[str, Option] = {}
     for option in options:
         flat |= {f"{option.name}.{member.name}": member for member in option.members} or {option.name: option}
     return flat

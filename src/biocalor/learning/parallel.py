@@ -1,20 +1,25 @@
 """Independent pieces of work on all cores, or on a Dask cluster."""
 
 import os
+import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
 from biocalor.errors import InputError
+from biocalor.options import Spelling, current_spelling, spelled
 from biocalor.progress import listening, track
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 _backend: ContextVar[str | None] = ContextVar("backend", default=None)
+_blas_lock, _blas_limits, _blas_users = threading.Lock(), ExitStack(), 0
+
+warnings.filterwarnings("ignore", ".*tasks.*", module="joblib")  # it tells of unused results after Ctrl-C
 
 
 def parallel_map(function: Callable[[T], R], items: Iterable[T], description: str, *, threads: bool = True) -> list[R]:
@@ -24,21 +29,38 @@ def parallel_map(function: Callable[[T], R], items: Iterable[T], description: st
     ``threads=False`` for Python-bound work that is worth the second that worker processes take to start.
     """
     from joblib import Parallel, delayed, parallel_config
-    from threadpoolctl import threadpool_limits
 
     pieces = list(items)
     with parallel_config(backend=_backend.get() or ("threading" if threads else "loky")):
         run = Parallel(n_jobs=-1, return_as="generator")
-    with threadpool_limits(1), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".*tasks.*", module="joblib")  # it tells of unused results after Ctrl-C
-        return list(track(run(delayed(_quietly)(function, piece) for piece in pieces), description, len(pieces)))
+    with one_blas_thread():
+        results = run(delayed(_quietly)(function, piece, current_spelling()) for piece in pieces)
+        return list(track(results, description, len(pieces)))
 
 
-def _quietly(function: Callable[[T], R], item: T) -> R:
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """The limit holds for the whole process, so the first thread to come sets it and the last to leave lifts it."""
+    from threadpoolctl import threadpool_limits
+
+    global _blas_users
+    with _blas_lock:
+        _blas_limits.enter_context(threadpool_limits(1))  # again for each, as another BLAS may have been loaded since
+        _blas_users += 1
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            _blas_users -= 1
+            if not _blas_users:
+                _blas_limits.close()
+
+
+def _quietly(function: Callable[[T], R], item: T, spelling: Spelling) -> R:
     """A piece neither reports progress nor spreads further: every core is already in use."""
     from joblib import parallel_config
 
-    with listening(None), parallel_config(backend="sequential"):
+    with listening(None), spelled(spelling), parallel_config(backend="sequential"):
         return function(item)
 
 
@@ -58,7 +80,7 @@ def cluster(address: str | None) -> Iterator[None]:
     try:
         from distributed import Client
     except ImportError as error:
-        raise InputError('--scheduler needs the cluster extra: run pip install ".[cluster]" in the project.') from error
+        raise InputError('A scheduler needs the cluster extra: run pip install ".[cluster]" in the project.') from error
     try:
         client = Client(address, timeout=10)
     except (OSError, ValueError) as error:

@@ -5,6 +5,12 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from biocalor.jobs.result import Result
+from biocalor.messages import counted, printable
+from biocalor.reports.remarks import remarks_on
+
+SUMMARY_ROWS = 20
+
 
 def readable(frame: pl.DataFrame, names: Sequence[str]) -> dict[str, tuple[list[str], bool]]:
     """Each header's cells and whether they are numbers. A prediction and its interval share a cell.
@@ -51,3 +57,25 @@ def _text(cell: object, decimals: int) -> str:
     if isinstance(cell, float):
         return "" if math.isnan(cell) else f"{cell:z.{decimals}f}"
     return "" if cell is None else str(cell)
+
+
+def text_table(result: Result, rows: int) -> str:
+    """The columns that fit, each prediction with its interval in one cell. Notes are listed apart."""
+    from rich.cells import cell_len
+
+    frame = result.frame.head(rows)
+    columns = readable(frame, [name for name in result.shown or frame.columns if name != "notes"])
+    padded = []
+    for header, (cells, numeric) in columns.items():
+        lines = [printable(text) for text in (header, *cells)]
+        width = max(map(cell_len, lines))
+        lines.insert(1, "-" * width)
+        gaps = [" " * (width - cell_len(text)) for text in lines]
+        padded.append([gap + text if numeric else text + gap for gap, text in zip(gaps, lines, strict=True)])
+    return "\n".join("  ".join(row).rstrip() for row in zip(*padded, strict=True))
+
+
+def summary_text(result: Result) -> str:
+    """A result as Python's prompt shows it."""
+    head = f"biocalor {result.job}: {counted(result.frame.height, 'row')}"
+    return "\n".join([head, text_table(result, SUMMARY_ROWS), *remarks_on(result).foremost])

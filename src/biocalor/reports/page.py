@@ -5,16 +5,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from biocalor.reports.display import readable
+from biocalor.jobs.result import Result
+from biocalor.reports.display import SUMMARY_ROWS, readable
 from biocalor.reports.figures import TEMPLATE, Figure
-from biocalor.tables.files import PathLike, atomic_write
-from biocalor.workflow import Result
+from biocalor.reports.remarks import remarks_on
+from biocalor.tables.files import PathLike, atomic_write, check_destination
 
 PAGE_ROWS = 500
 STYLE = Path(__file__).with_name("page.css")
@@ -30,9 +32,9 @@ class Section:
 
 
 def sections(result: Result) -> list[Section]:
-    """The report of the job ``AREA VERB`` is the function ``VERB`` of the module ``reports.AREA``."""
-    area, verb = result.job.split()
-    return getattr(import_module(f"biocalor.reports.{area}"), verb)(result)
+    """The report of the job ``AREA VERB`` is the function ``report`` in ``reports/AREA/VERB.py``, if there is one."""
+    module = f"biocalor.reports.{result.job.replace(' ', '.')}"
+    return import_module(module).report(result) if find_spec(module) else []
 
 
 def plain(value: Any) -> Any:
@@ -55,6 +57,18 @@ def plain(value: Any) -> Any:
 def styled(figure: Figure) -> Figure:
     """A figure ready for plotly.js."""
     return plain({"data": figure["data"], "layout": {**figure["layout"], "template": TEMPLATE}})
+
+
+def plotly_figures(result: Result) -> list[Any]:
+    from plotly import graph_objects
+
+    return [graph_objects.Figure(styled(figure)) for section in sections(result) for figure in section.figures]
+
+
+def summary_html(result: Result) -> str:
+    """A result as a notebook shows it."""
+    remarks = "".join(f"<p>{escape(line)}</p>" for line in remarks_on(result).foremost)
+    return f"<p><b>biocalor {result.job}</b></p>{_table(result.frame, result.shown, SUMMARY_ROWS)}{remarks}"
 
 
 def render(result: Result) -> str:
@@ -88,20 +102,21 @@ def render(result: Result) -> str:
 
 
 def save_report(result: Result, path: PathLike) -> None:
+    check_destination(path, result.inputs)
     page = render(result).encode()
     with atomic_write(path) as stream:
         stream.write(page)
 
 
-def _table(frame: pl.DataFrame, names: Sequence[str] = ()) -> str:
-    columns = readable(frame.head(PAGE_ROWS), names or frame.columns)
+def _table(frame: pl.DataFrame, names: Sequence[str] = (), most: int = PAGE_ROWS) -> str:
+    columns = readable(frame.head(most), names or frame.columns)
     rows = zip(
         *(
             [f"<th{kind}>{escape(header)}</th>", *(f"<td{kind}>{escape(cell)}</td>" for cell in cells)]
             for header, (cells, numeric) in columns.items()
-            for kind in [" class=number" * numeric]
+            for kind in [" class=number" if numeric else ""]
         ),
         strict=True,
     )
-    more = f"<p>The first {PAGE_ROWS} of {frame.height:,} rows.</p>" * (frame.height > PAGE_ROWS)
+    more = f"<p>The first {most} of {frame.height:,} rows.</p>" if frame.height > most else ""
     return f"<div class=table tabindex=0><table><tr>{'</tr><tr>'.join(map(''.join, rows))}</tr></table></div>{more}"

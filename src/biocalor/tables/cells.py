@@ -1,11 +1,13 @@
 """Numbers as people type them: ``12,5``, ``1 234.5``, ``<0.02``, ``12%``, ``n.d.``."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
 from biocalor.arrays import Array, Mask
+from biocalor.errors import InputError
 
 BLANK = r"(?i)^(|-+|–|—|\.|\?|/|n\.?/?[adm]\.?|n\.?[bnr]\.?|nan|null|none|#n/?[av]|b\.?d\.?l?\.?|<(lo[dq]|dl)|not\w+)$"
 NUMBER = r"^\s*[<≤]?\s*[-+−]?[.,]?\d[\d.,\s']*([eE][-+]?\d+)?\s*%?\s*$"
@@ -65,6 +67,17 @@ def parse_numbers(cells: pl.Series, *, mark: str | None = None, thousands: bool 
         for target, name in ((values, "value"), (below, "below"), (percent, "percent"), (unreadable, "unreadable")):
             target[odd] = parsed[name].to_numpy()
     return Numbers(values, below, percent, unreadable)
+
+
+def parse_number(text: str, *, thousands: bool | None = None) -> float:
+    """An option's value, by the rules for a cell."""
+    if re.fullmatch(r"-?\d+(\.\d+)?", text) and not thousands:
+        return float(text)
+    (value,) = parse_numbers(pl.Series([text]), thousands=thousands).values
+    if np.isnan(value):
+        advice = " If the comma parts thousands, leave it out; if decimals, write a point."
+        raise InputError(f'"{text[:40]}" cannot be read as a number.{advice if re.match(_EITHER_MARK, text) else ""}')
+    return float(value)
 
 
 def _parse_typed(cells: pl.Series, point_groups: bool, comma_groups: bool | None) -> pl.DataFrame:

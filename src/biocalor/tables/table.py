@@ -52,6 +52,10 @@ class Table:
             self.frame[text].str.contains(_SUMMARY).fill_null(False).to_numpy() if text else np.zeros(len(self), bool)
         )
 
+    def place(self, row: int) -> str:
+        """Where a row stands, for a message."""
+        return f"{self.name}, row {self.lines[row]}"
+
     def with_blank_row(self) -> "Table":
         return replace(self, frame=pl.concat([self.frame, self.frame.clear(1)]))
 

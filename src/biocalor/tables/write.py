@@ -88,7 +88,7 @@ def _write_workbook(stream: BinaryIO, sheets: Mapping[str, pl.DataFrame]) -> Non
         for number, (name, frame) in enumerate(sheets.items(), 1):
             name = re.sub(r"[\[\]:*?/\\']", " ", name)[:27]
             sheet = book.add_worksheet(
-                name + f" {number}" * any(name.lower() == s.name.lower() for s in book.worksheets())
+                f"{name} {number}" if any(name.lower() == s.name.lower() for s in book.worksheets()) else name
             )
             sheet.freeze_panes(1, 0)
             frame = _flat(frame)

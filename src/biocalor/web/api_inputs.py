@@ -9,22 +9,36 @@ from fastapi import APIRouter, Response, UploadFile
 from pydantic import BaseModel, Field
 
 from biocalor import __version__, nir
+from biocalor.catalogue import find_job
 from biocalor.errors import InputError
 from biocalor.fuel.columns import ASSIGNABLE, assign_columns
 from biocalor.fuel.headers import FUEL_HEADERS
-from biocalor.fuel.quantities import ENERGY_UNITS, MASS_UNITS
-from biocalor.fuel.reading import read_fuels
-from biocalor.planning.examples import example_files
+from biocalor.fuel.quantities import BASES, ENERGY_UNITS, MASS_UNITS, QUANTITIES
+from biocalor.fuel.reading import FuelOptions, read_fuels
+from biocalor.jobs.examples import example_files
+from biocalor.jobs.signature import Option
+from biocalor.options import spelled
 from biocalor.tables.files import File
 from biocalor.tables.read import read_table
-from biocalor.web import requests
 from biocalor.web.api_results import attachment
 from biocalor.web.guard import MAX_UPLOAD_BYTES
 from biocalor.web.problems import Refusal
+from biocalor.web.schema import FromPage, body_model, spelling
 from biocalor.web.views import MAX_COLUMNS
 from biocalor.web.workspace import Held
 
 router = APIRouter(tags=["inputs"])
+
+
+def _options_among(command: str, *names: str) -> list[Option]:
+    return [option for option in find_job(*command.split()).options if option.name in names]
+
+
+_FUELS = _options_among("hhv predict", "table", *FuelOptions.__annotations__)
+_SPECTRA = [option for option in find_job("nir", "convert").options if option.name != "pretreatment"]
+_SAMPLES = [*_SPECTRA, *_options_among("nir train", "references", "group", "exclude", "crop")]
+FuelsBody: Any = body_model("fuel read", _FUELS)
+SamplesBody: Any = body_model("nir read", _SAMPLES)
 
 
 class About(BaseModel):
@@ -33,6 +47,10 @@ class About(BaseModel):
     quantities: list[str] = list(ASSIGNABLE)
     energy_units: dict[str, float] = Field(default=ENERGY_UNITS, description="MJ/kg in one of each.")
     mass_units: dict[str, float] = Field(default=MASS_UNITS, description="Percent in one of each.")
+    labels: dict[str, str] = Field(
+        default={name: one.label for name, one in QUANTITIES.items()}, description="In words."
+    )
+    bases: dict[str, str] = BASES
     models_folder: str
 
 
@@ -92,11 +110,12 @@ def example(name: str) -> Response:
 
 
 @router.post("/fuel/read")
-def read_fuel_table(body: requests.Fuels, held: Held) -> TableReading:
+def read_fuel_table(body: FuelsBody, held: Held, page: FromPage) -> TableReading:
     """What each column is read as. It answers even where a job would refuse the table, so that it can be corrected."""
-    options = held.arguments("fuel.read", body)
-    table, choices = read_table(options.pop("table"), FUEL_HEADERS, sheet=body.sheet), []
-    meanings = assign_columns(table, body.columns or {})
+    options = held.arguments(_FUELS, body)
+    with spelled(spelling(_FUELS, page)):
+        table, choices = read_table(options.pop("table"), FUEL_HEADERS, sheet=body.sheet), []
+        meanings = assign_columns(table, body.columns or {})
     with suppress(InputError):
         choices = [Choice(text=str(one), options=one.options()) for one in read_fuels(table, **options).readings]
     columns = []
@@ -109,10 +128,11 @@ def read_fuel_table(body: requests.Fuels, held: Held) -> TableReading:
 
 
 @router.post("/nir/read")
-def read_spectra(body: requests.Samples, held: Held) -> SpectraReading:
+def read_spectra(body: SamplesBody, held: Held, page: FromPage) -> SpectraReading:
     """How many spectra the files hold, and what could be calibrated."""
-    given = held.arguments("nir.read", body)
-    spectra = nir.read_spectra(**{name: given[name] for name in requests.Spectra.model_fields if name in given})
+    given = held.arguments(_SAMPLES, body)
+    with spelled(spelling(_SAMPLES, page)):
+        spectra = nir.read_spectra(**held.arguments(_SPECTRA, body))
     tables = [spectra.table, *([read_table(given["references"])] if "references" in given else [])]
     labels = {spectra.name_column.casefold(), "sample", "id", "scan", "replicate"}
     numeric = [

@@ -1,41 +1,19 @@
-"""One route for each workflow, named as its command."""
+"""One route for each job, named as its command."""
 
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
 
-from biocalor.web import requests, views
+from biocalor.catalogue import AREAS, find_job, verbs
+from biocalor.jobs import definition
+from biocalor.jobs.result import Result
+from biocalor.jobs.signature import described
+from biocalor.web import views
 from biocalor.web.jobs import Job
-from biocalor.web.worker import workflow
+from biocalor.web.schema import FromPage, body_model, spelling
+from biocalor.web.worker import Work
 from biocalor.web.workspace import Held
-from biocalor.workflow import Result
 
-QUICK: dict[str, type[requests.Body]] = {
-    "hhv.predict": requests.HhvPredict,
-    "hhv.correlations": requests.HhvCorrelations,
-    "hhv.explain": requests.HhvExplain,
-    "hhv.maximize": requests.HhvMaximize,
-    "fuel.convert": requests.FuelConvert,
-    "fuel.grade": requests.FuelGrade,
-    "fuel.blend": requests.FuelBlend,
-    "torrefaction.predict": requests.TorrefactionPredict,
-    "torrefaction.design": requests.TorrefactionDesign,
-    "nir.predict": requests.NirPredict,
-    "nir.predict_fuel": requests.NirFuel,
-    "nir.validate": requests.NirValidate,
-    "nir.convert": requests.NirConvert,
-    "nir.equation": requests.NirEquation,
-}
-LONG: dict[str, type[requests.Body]] = {
-    "hhv.train": requests.HhvTrain,
-    "hhv.study": requests.HhvStudy,
-    "torrefaction.train": requests.TorrefactionTrain,
-    "torrefaction.study": requests.TorrefactionStudy,
-    "nir.explore": requests.NirExplore,
-    "nir.train": requests.NirTrain,
-    "nir.study": requests.NirStudy,
-    "nir.transfer": requests.NirTransfer,
-}
 Limit = Annotated[int | None, Query(ge=0, le=10**9, description="Send only the first rows. By default, all.")]
 Keep = Annotated[bool, Query(description="Hold the result for later downloads.")]
 Sections = Annotated[bool, Query(description="Add the report's text and figures.")]
@@ -43,40 +21,42 @@ Sections = Annotated[bool, Query(description="Add the report's text and figures.
 router = APIRouter()
 
 
-def _add(name: str, kind: type[requests.Body], handler: Any, **details: Any) -> None:
-    handler.__annotations__["body"] = kind
-    path = name.replace("predict_fuel", "fuel").replace(".", "/")
-    words = {"summary": path.replace("/", " "), "description": kind.__doc__, "operation_id": path.replace("/", "_")}
-    router.add_api_route(f"/{path}", handler, methods=["POST"], tags=[name.partition(".")[0]], **words, **details)  # type: ignore[arg-type]
+def _add_route(job: definition.Job[...]) -> None:
+    summary, options = described(job.function)
+    body_type: Any = body_model(job.command, options, saves=isinstance(job, definition.Training))
 
-
-def _add_quick(name: str, kind: type[requests.Body]) -> None:
     def answer(
-        body: requests.Body, held: Held, limit: Limit = None, keep: Keep = True, sections: Sections = False
+        body: body_type, held: Held, page: FromPage, limit: Limit = None, keep: Keep = True, sections: Sections = False
     ) -> Response:
-        result = workflow(name)(**held.arguments(name, body))
+        result = Work(job, held.arguments(options, body), spelling(options, page))()
         return views.answer(result, held.keep(result) if keep else None, limit, with_sections=sections)
 
-    _add(name, kind, answer, response_model=views.Answer)
-
-
-def _add_long(name: str, kind: type[requests.Body]) -> None:
-    def start(body: requests.Body, held: Held) -> Job:
+    def start(body: body_type, held: Held, page: FromPage) -> Job:
         if (model := getattr(body, "save_as", None)) is not None:
             held.library.check_free(model, "save_as")
 
         def finish(result: Result) -> tuple[str, str | None]:
-            return held.keep(result), held.library.add(model, result.model) if model and result.model else None
+            return held.keep(result), held.library.add(model, result.model) if model else None
 
-        return held.jobs.submit(name, held.arguments(name, body), finish)
+        return held.jobs.submit(Work(job, held.arguments(options, body), spelling(options, page)), finish)
 
-    _add(name, kind, start, status_code=202)
+    area, verb = job.command.split()
+    router.add_api_route(
+        f"/{area}/{verb}",
+        start if job.slow else answer,
+        methods=["POST"],
+        tags=[area],
+        summary=job.command,
+        description=summary,
+        operation_id=f"{area}_{verb}",
+        response_model=Job if job.slow else views.Answer,
+        status_code=202 if job.slow else 200,
+    )
 
 
-for _name, _kind in QUICK.items():
-    _add_quick(_name, _kind)
-for _name, _kind in LONG.items():
-    _add_long(_name, _kind)
+for _job in (find_job(area, verb) for area in AREAS for verb in verbs(area)):
+    if not any(option.hint.takes == "path" for option in _job.options):
+        _add_route(_job)
 
 
 @router.get("/jobs/{id}", tags=["jobs"])

@@ -7,14 +7,14 @@ from urllib.parse import quote
 
 from fastapi import APIRouter, Query, Response
 
+from biocalor.jobs.result import Result
 from biocalor.reports.page import render
 from biocalor.tables.read import read_table
 from biocalor.web import views
 from biocalor.web.api_jobs import Limit
 from biocalor.web.problems import Refusal
-from biocalor.web.requests import Row
+from biocalor.web.schema import Row
 from biocalor.web.workspace import Held
-from biocalor.workflow import Result
 
 Format = Literal["xlsx", "csv", "json", "parquet"]
 Further = Annotated[str | None, Query(description="The title of a further table, in place of the main one.")]
@@ -70,4 +70,4 @@ def download(id: str, format: Format | Literal["html"], held: Held, table: Furth
 @router.post("/export/{format}", response_class=Response)
 def export(format: Format, rows: list[Row]) -> Response:
     """Rows that a client has gathered from several answers, as one file."""
-    return _written(Result("kept samples", read_table(rows).frame), format, "biocalor-samples")
+    return _written(Result(read_table(rows).frame, job="kept samples"), format, "biocalor-samples")

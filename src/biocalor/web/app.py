@@ -16,14 +16,13 @@ from fastapi import FastAPI, Response
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
-from biocalor import __version__
+from biocalor import __version__, fuel, hhv, torrefaction
 from biocalor.errors import InputError
-from biocalor.planning.examples import example_files
+from biocalor.jobs.examples import example_files
 from biocalor.tables.files import File
 from biocalor.web import api_inputs, api_jobs, api_models, api_results
 from biocalor.web.guard import STATIC, Access, Guard
 from biocalor.web.problems import Problem, handle_problems
-from biocalor.web.worker import workflow
 from biocalor.web.workspace import Workspace
 
 PLOTLY = Path(str(files("plotly") / "package_data"))
@@ -86,6 +85,6 @@ def _inline_styles() -> list[str]:
 def _warm_up() -> None:
     """Import the usual jobs and open their models while the browser starts."""
     feeds = File("feeds.csv", example_files()["feeds.csv"])
-    workflow("fuel.grade")(feeds, origin="wood")
-    workflow("hhv.predict")(feeds)
-    workflow("torrefaction.predict")(feeds)
+    fuel.grade.run(feeds, origin="wood")
+    hhv.predict.run(feeds)
+    torrefaction.predict.run(feeds)

@@ -6,14 +6,14 @@ import secrets
 import threading
 from collections.abc import Callable
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import BaseModel, Field
 
 from biocalor.errors import InputError
+from biocalor.jobs.result import Result
 from biocalor.web.problems import UNEXPECTED, Refusal
-from biocalor.web.worker import Worker
-from biocalor.workflow import Result
+from biocalor.web.worker import Work, Worker
 
 MAX_WAITING = 20
 _REMEMBERED = 1000
@@ -45,7 +45,7 @@ class Jobs:
         self._worker: Worker | None = None
         self._lock = threading.RLock()
 
-    def submit(self, name: str, arguments: dict[str, Any], finish: Finish) -> Job:
+    def submit(self, work: Work, finish: Finish) -> Job:
         with self._lock:
             if sum(job.open for job in self._jobs.values()) >= MAX_WAITING:
                 raise Refusal(429, f"{MAX_WAITING} jobs are waiting already. Try again when some have finished.")
@@ -53,7 +53,7 @@ class Jobs:
                 del self._jobs[key]
             job = Job(id=secrets.token_hex(12))
             self._jobs[job.id] = job
-        self._queue.submit(self._run, job, name, arguments, finish)
+        self._queue.submit(self._run, job, work, finish)
         return job
 
     def get(self, key: str) -> Job:
@@ -75,7 +75,7 @@ class Jobs:
             self._worker.stop()
             self._worker = None
 
-    def _run(self, job: Job, name: str, arguments: dict[str, Any], finish: Finish) -> None:
+    def _run(self, job: Job, work: Work, finish: Finish) -> None:
         def listen(step: str, done: int, total: int) -> None:
             with self._lock:
                 if not job.open:
@@ -87,7 +87,7 @@ class Jobs:
             if not (self._worker and self._worker.alive):
                 self._worker = Worker()
                 atexit.register(self.close)  # or Python would wait for the worker after a forced stop
-            result = self._worker.run(name, arguments, listen)
+            result = self._worker.run(work, listen)
             with self._lock:  # so that a job reported as cancelled has saved nothing
                 listen("Finished", 1, 1)
                 job.result, job.model = finish(result)

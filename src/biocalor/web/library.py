@@ -15,7 +15,7 @@ from biocalor.errors import InputError
 from biocalor.hhv import models as hhv_models
 from biocalor.hhv.catalogue import catalogue
 from biocalor.learning.model_file import BUNDLED_FILES, SUFFIX, ModelFile, read_model
-from biocalor.torrefaction.models import open_model
+from biocalor.torrefaction import open_model
 from biocalor.web.problems import Refusal
 
 _NAME = re.compile(r"\w([\w .,()+-]{0,58}[\w)+-])?")
@@ -58,7 +58,7 @@ class Library:
         return _read(path, _version(path))
 
     def choice(self, area: str, name: str, field: str) -> Any:
-        """What a workflow of ``area`` takes for the model of this name. A name never reaches it as a path."""
+        """What a job of ``area`` takes for the model of this name. A name never reaches it as a path."""
         own = {"hhv": (*hhv_models.BUNDLED_NAMES, *catalogue()), "torrefaction": ("default", "forest"), "nir": ()}
         if name in own[area]:
             return name

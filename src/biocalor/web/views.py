@@ -9,12 +9,13 @@ import polars as pl
 from fastapi import Response
 from pydantic import BaseModel, Field
 
+from biocalor.jobs.result import Result
 from biocalor.reports.display import readable
 from biocalor.reports.page import PAGE_ROWS, sections, styled
+from biocalor.reports.remarks import Remarks, remarks_on
 from biocalor.tables.notes import STATUSES
 from biocalor.web.problems import Refusal
-from biocalor.web.requests import Row
-from biocalor.workflow import Result
+from biocalor.web.schema import Row
 
 MAX_COLUMNS = 200
 
@@ -53,6 +54,7 @@ class Answer(BaseModel):
     about: dict[str, str | list[str]] = Field(description="Version, job, model, checksum, and how the input was read.")
     row_count: int
     statuses: dict[str, int] = Field(description="How many rows are ok, warning and error.")
+    remarks: Remarks = Field(description="The messages by weight, and the rows' notes with like ones counted together.")
     tables: list[str] = Field(description="The titles of further tables.")
     rows: list[Row] = Field(description="The columns of the command line's output.")
     sections: list[ReportSection] | None = Field(default=None, description="With sections=true, the report.")
@@ -62,6 +64,7 @@ def answer(result: Result, key: str | None, limit: int | None, *, with_sections:
     frame = result.frame
     statuses = {name: int((frame["status"] == name).sum()) for name in STATUSES} if "status" in frame.schema else {}
     head = {"id": key, "about": result.about, "row_count": len(frame), "statuses": statuses, "tables": [*result.tables]}
+    head["remarks"] = vars(remarks_on(result))
     further = f', "sections": {report(result)}' if with_sections else ""
     body = io.BytesIO()  # polars writes the rows straight into it, many times quicker than pydantic would
     body.write(f'{json.dumps(head)[:-1]}{further}, "rows": '.encode())
@@ -84,7 +87,7 @@ def cells(frame: pl.DataFrame, names: Sequence[str] = (), offset: int = 0, limit
 def selected(result: Result, wanted: Selection) -> Cells:
     """A page of the rows, filtered and sorted."""
     frame = result.frame
-    names = [] if wanted.all_columns or not result.shown else [*result.shown, *["notes"] * ("notes" in frame.schema)]
+    names = [] if wanted.all_columns or not result.shown else [*result.shown, *{"notes"} & set(frame.schema)]
     if wanted.status and "status" in frame.schema:
         frame = frame.filter(
             frame["status"] != "ok" if wanted.status == "flagged" else frame["status"] == wanted.status

@@ -6,25 +6,30 @@ import pickle
 import signal
 import threading
 import traceback
-from collections.abc import Callable
 from contextlib import suppress
-from importlib import import_module
+from dataclasses import dataclass
 from typing import Any
 
 from biocalor.errors import InputError
+from biocalor.jobs.definition import Job
+from biocalor.jobs.result import Result
+from biocalor.options import Spelling, spelled
 from biocalor.progress import Listener, listening
 from biocalor.web.problems import OUT_OF_MEMORY, UNEXPECTED
-from biocalor.workflow import Result
 
 Pipe = Any
 """An end of a multiprocessing pipe, whose class differs between systems."""
 
 
-def workflow(name: str) -> Callable[..., Result]:
-    """The function behind a name such as ``hhv.predict``."""
-    area, verb = name.split(".")
-    found = getattr(import_module(f"biocalor.{area}"), verb)
-    return getattr(found, "run", found)
+@dataclass(frozen=True)
+class Work:
+    job: Job[...]
+    arguments: dict[str, Any]
+    spelling: Spelling
+
+    def __call__(self) -> Result:
+        with spelled(self.spelling):
+            return self.job.run(**self.arguments)
 
 
 class Worker:
@@ -41,11 +46,11 @@ class Worker:
     def alive(self) -> bool:
         return self._process.is_alive()
 
-    def run(self, name: str, arguments: dict[str, Any], listener: Listener) -> Result:
-        """A workflow's result. ``listener`` is called several times a second, and stops the job by raising."""
+    def run(self, work: Work, listener: Listener) -> Result:
+        """A job's result. ``listener`` is called several times a second, and stops the job by raising."""
         step: Any = ("Starting", 0, 0)
         try:
-            self._pipe.send((name, arguments))
+            self._pipe.send(work)
             while True:
                 listener(*step)
                 kind, content = self._pipe.recv() if self._pipe.poll(0.1) else ("progress", step)
@@ -80,14 +85,14 @@ def _serve(pipe: Pipe, lifeline: Pipe) -> None:
     threading.Thread(target=_end_with, args=(lifeline,), daemon=True).start()
     with suppress(EOFError, OSError):
         while True:
-            name, arguments = pipe.recv()
+            work = pipe.recv()
             with listening(lambda *step: pipe.send(("progress", step))):
-                pipe.send_bytes(_outcome(name, arguments))
+                pipe.send_bytes(_outcome(work))
 
 
-def _outcome(name: str, arguments: dict[str, Any]) -> bytes:
+def _outcome(work: Work) -> bytes:
     try:
-        return pickle.dumps(("result", workflow(name)(**arguments)))
+        return pickle.dumps(("result", work()))
     except InputError as error:
         message = str(error)
     except MemoryError:

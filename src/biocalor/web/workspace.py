@@ -1,25 +1,26 @@
-"""What the server holds, and how a request's ids and names become a workflow's arguments."""
+"""What the server holds, and how a request's ids and names become a job's arguments."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
 from fastapi import Depends, Request
+from pydantic import BaseModel
 
-from biocalor.nir.spectra import Scans
+from biocalor.jobs.result import Result
+from biocalor.jobs.signature import Option
+from biocalor.nir import Scans
 from biocalor.tables.files import File
 from biocalor.web.jobs import Jobs
 from biocalor.web.library import Library
 from biocalor.web.problems import Refusal
-from biocalor.web.requests import Body, Spectrum
+from biocalor.web.schema import Spectrum
 from biocalor.web.shelf import Shelf
-from biocalor.workflow import Result
 
 UPLOAD_ROOM = 1_000_000_000
 RESULT_ROOM = 500_000_000
 _LEAST_SIZE = 200_000
-_TABLES = ("table", "runs", "references", "feeds", "external", "limits")
-_SPECTRA = ("spectra", "first")
 
 
 class Workspace:
@@ -29,31 +30,32 @@ class Workspace:
         self.results: Shelf[Result] = Shelf(RESULT_ROOM, "This result is no longer held. Calculate it again.")
 
     def keep(self, result: Result) -> str:
-        """Details hold arrays about as large as the tables, and those of NIR jobs the spectra as well."""
+        """A result holds arrays about as large as the tables, and those of NIR jobs the spectra as well."""
         size = 2 * sum(int(frame.estimated_size()) for frame in (result.frame, *result.tables.values()))
-        spectra = 20_000 * result.frame.height * result.job.startswith("nir")
+        spectra = 20_000 * result.frame.height if result.job.startswith("nir") else 0
         return self.results.put(result, _LEAST_SIZE + size + spectra)
 
-    def arguments(self, name: str, body: Body) -> dict[str, Any]:
-        """No text from a request gets through to a place where a workflow takes a path."""
-        area = name.partition(".")[0].replace("fuel", "hhv")
-        areas = {"model": area, "start": "hhv", "hhv_model": "hhv", "torrefaction_model": "torrefaction"}
+    def arguments(self, options: Iterable[Option], body: BaseModel) -> dict[str, Any]:
+        """What a job takes for the fields that were sent. No text gets through to a place where it takes a path."""
         arguments = {}
-        for field, value in body:
-            if value is None or field == "save_as":
+        for option in options:
+            if option.name not in body.model_fields_set or (value := getattr(body, option.name)) is None:
                 continue
-            if field in _TABLES and isinstance(value, str):
-                value = self.files.get(value, field)
-            elif field in _SPECTRA:
-                value = [self.files.get(one, field) if isinstance(one, str) else _scans(one, field) for one in value]
-            elif field in areas:
-                value = self.library.choice(areas[field], value, field)
-            elif isinstance(value, Body):
-                value = value.model_dump(exclude_none=True)
-            arguments[field] = value
-        if others := arguments.pop("also", None):
-            arguments["model"] = [arguments["model"], *(self.library.choice("nir", one, "also") for one in others)]
+            if option.members:
+                value = self.arguments(option.members, value)
+            elif option.hint.many:
+                value = [self._resolved(option, one) for one in value]
+            elif option.hint.takes:
+                value = self._resolved(option, value)
+            arguments[option.name] = value
         return arguments
+
+    def _resolved(self, option: Option, value: Any) -> Any:
+        if isinstance(value, Spectrum):
+            return _scans(value, option.name)
+        if option.hint.takes in ("table", "spectra"):
+            return self.files.get(value, option.name) if isinstance(value, str) else value
+        return self.library.choice(str(option.hint.takes).removesuffix(" model"), value, option.name)
 
 
 def _scans(spectrum: Spectrum, field: str) -> Scans:

@@ -1,7 +1,7 @@
 // Labelled controls. Each is an element with `fieldName`, `read()` and `write(value)`, and a place for its error.
 import { Problem } from "./api.js";
 import { el, fill, newId } from "./dom.js";
-import { BASES, LABELS, plain } from "./words.js";
+import { BASES, LABELS } from "./words.js";
 
 /** Makes `node` a field. A dotted name, such as maximum.ash, is nested in the request. */
 export function field(node, name, control, { read = () => undefined, write = () => {}, hint } = {}) {
@@ -11,7 +11,7 @@ export function field(node, name, control, { read = () => undefined, write = () 
   node.classList.add("field");
   node.append(...[note, error].filter(Boolean));
   const complain = (message) => {
-    error.textContent = plain(message);
+    error.textContent = message;
     error.hidden = !message;
     control.ariaInvalid = message ? "true" : null;
   };

@@ -3,7 +3,7 @@ import { download, Problem, request } from "./api.js";
 import { button, card, el, more } from "./dom.js";
 import { figures } from "./figures.js";
 import { badge, cellTable, resultTable } from "./tables.js";
-import { counted, fixed, plain } from "./words.js";
+import { counted, fixed } from "./words.js";
 
 /** A button that saves a file, and says beside itself if it cannot. */
 export function downloadButton(text, path, { options = () => {}, ...properties } = {}) {
@@ -53,7 +53,7 @@ export function estimateTile(label, row, name, unit, decimals, { scale, missing 
 }
 
 export const rowNotes = (row) =>
-  Boolean(row.notes) && el(row.status === "ok" ? "p.hint" : "p.notice", plain(row.notes));
+  Boolean(row.notes) && el(row.status === "ok" ? "p.hint" : "p.notice", row.notes);
 
 /** The one row of an answer; a row that is an error is thrown, for the field that `blame(notes)` names. */
 export function onlyRow(answer, blame = () => null) {
@@ -69,24 +69,21 @@ export function remarks(answer, title = "How this was worked out") {
     title,
     el(
       "ul.remarks",
-      messages.map((message) => el("li", plain(message))),
+      messages.map((message) => el("li", message)),
     ),
     el("p.hint.origin", lines.join(" · ")),
   );
 }
 
 /** What was decided about the input that could change the answer, so must be seen without a click. */
-const decisions = ({ about: { messages } }) =>
-  messages
-    .filter((message) => /assumed|also fit|are fractions|is not used/.test(message))
-    .map((message) => el("p.notice", plain(message)));
+const decisions = ({ remarks }) => remarks.guesses.map((message) => el("p.notice", message));
 
 export const sections = (answer) => request(`results/${answer.id}/sections`);
 
 export function section({ title, text, figures: list, table }) {
   return (
     Boolean(text || list.length || table) &&
-    card(title, text && el("p", plain(text)), figures(list), table && cellTable(title, table))
+    card(title, text && el("p", text), figures(list), table && cellTable(title, table))
   );
 }
 

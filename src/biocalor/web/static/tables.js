@@ -2,7 +2,7 @@
 import { request } from "./api.js";
 import { button, el, fill } from "./dom.js";
 import { setOptions } from "./fields.js";
-import { counted, plain, spoken } from "./words.js";
+import { counted, spoken } from "./words.js";
 
 const PAGE = 25;
 const STATUSES = { ok: "OK", warning: "Warning", error: "Error" };
@@ -11,7 +11,7 @@ export const badge = (status) => el(`span.badge.${status}`, STATUSES[status]);
 
 function cell(text, { name, header, numeric }) {
   if (name === "status" && Object.hasOwn(STATUSES, text)) return el("td", badge(text));
-  if (name === "notes") return el("td.notes", plain(text));
+  if (name === "notes") return el("td.notes", text);
   const [, value, interval] = (header?.endsWith("(90% interval)") && text.match(/^(\S+) \((.*)\)$/)) || [];
   return el(numeric ? "td.number" : "td", interval ? [value, el("small", interval)] : text);
 }

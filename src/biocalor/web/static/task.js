@@ -3,18 +3,15 @@ import { Problem, request, runJob } from "./api.js";
 import { button, el, fill, placeholder } from "./dom.js";
 import { fieldsIn, fieldsInUse, values } from "./fields.js";
 import { refreshModels } from "./models.js";
-import { plain } from "./words.js";
 
-/** The field that a problem names, or whose file or command-line option its message names. */
+/** The field that a problem names, or whose file or label its message names. */
 function culprit(problem, fields, usual) {
   const named = (name) => name && fields.find((node) => node.fieldName === name);
-  const options = [...problem.message.replace(/such as .*/, "").matchAll(/--([a-z-]+)/g)].map(([, option]) =>
-    option.replaceAll("-", "_"),
-  );
+  const mentioned = (node) => problem.message.includes(`“${node.querySelector("label")?.firstChild?.textContent || node.textContent}”`);
   return (
     named(problem.field) ??
     fields.find((node) => node.isNamedIn?.(problem.message)) ??
-    options.map(named).find(Boolean) ??
+    fields.find(mentioned) ??
     named(usual)
   );
 }
@@ -50,7 +47,7 @@ export function task({ content = [], action, run, example, shared = [], blame, w
   function report(problem, focus = true) {
     if (!(problem instanceof Problem)) reportError(problem);
     const node = culprit(problem, fieldsInUse(roots), blame);
-    if (!node) return Object.assign(error, { textContent: plain(problem.message), hidden: false });
+    if (!node) return Object.assign(error, { textContent: problem.message, hidden: false });
     node.complain(problem.message);
     for (let part = node; (part = part.parentElement?.closest("details"));) part.open = true;
     node.scrollIntoView({ block: "nearest" });

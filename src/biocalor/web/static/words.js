@@ -1,8 +1,11 @@
-// The workflows' messages and column names, in the words of these pages.
+// Column names in the words of these pages.
+import { about } from "./api.js";
 
-export const BASES = { dry: "Dry", ar: "As received", ad: "Air-dried", daf: "Dry, ash-free" };
+const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+const capitalised = (words) => Object.fromEntries(Object.entries(words).map(([name, text]) => [name, capital(text)]));
 
-/** The label of the control that stands for each of the command line's options. */
+export const BASES = capitalised(about.bases);
+
 export const LABELS = {
   basis: "Basis",
   ultimate_basis: "Basis of the elements",
@@ -27,45 +30,8 @@ export const LABELS = {
   also: "Second calibration",
 };
 
-const SWITCHES = ["oxygen_holds_ash", "water_in_elements", "moisture_per_dry_mass", "any_fuel"];
-const VALUE = String.raw`(?:"[^"]*"|[^\s=]+=[^\s.,]*)`;
-const PHRASES = [
-  [/(^|[.:] )the table, row/g, "$1Row"],
-  [/^([a-z_]+) \((?:%|g\/kg|fraction|MJ\/kg)\)(?= is )/, (_, name) => spoken(name)],
-  [new RegExp(`,? as in --column ${VALUE}`, "g"), ""],
-  [
-    new RegExp(`(?:pass|with) --column(?: ${VALUE})?`, "g"),
-    (text) => `${text[0] === "p" ? "say so " : ""}under “Columns”`,
-  ],
-  [/ The screen shows the best confirmed; -o FILE has them all\./, ""],
-  [/; --view samples gives the reasons/, "; the table “samples” gives the reasons"],
-  [/, such as --min-hhv.*/, "."],
-  [/ \(or --share\)/, ""],
-];
-
-const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
-const OPTION = /(?:\b([Pp]ass) |(?<=^|[\s(]))--([a-z][a-z-]+)(?: (dry|ar|ad|daf|absorbance|reflectance|percent)\b)?/g;
-
-/** A message with each option of the command line replaced by its control. */
-export function plain(message) {
-  const text = PHRASES.reduce((sofar, [pattern, words]) => sofar.replace(pattern, words), message);
-  return text.replace(OPTION, (_, pass, option, value, at) => {
-    const name = option.replaceAll("-", "_");
-    const label = `“${LABELS[name] ?? capital(option.replaceAll("-", " "))}”`;
-    const verb = pass ? `${SWITCHES.includes(name) ? "tick" : "set"} ` : "";
-    const joined = !pass && /--[a-z-]+ \w+ $/.test(text.slice(0, at)) ? "and " : "";
-    const words = joined + verb + label + (value ? ` to ${(BASES[value] ?? value).toLowerCase()}` : "");
-    return pass === "Pass" ? capital(words) : words;
-  });
-}
-
 const QUANTITIES = {
-  hhv: "Gross value",
-  lhv: "Net value",
-  o_c: "O/C",
-  h_c: "H/C",
-  moisture_ar: "Total moisture",
-  moisture_ad: "Moisture of the analysis sample",
+  ...capitalised(about.labels),
   residual_hhv_dry: "Measured less predicted",
   cost_per_gj: "Cost per GJ",
   share: "Share (%)",

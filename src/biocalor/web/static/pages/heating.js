@@ -8,7 +8,7 @@ import { downloads, estimateTile, onlyRow, remarks, rowNotes, section, sections,
 import { ANALYSES, EXAMPLE, sampleField, sampleForm, sampleRequest } from "../sample.js";
 import { badge, table, th } from "../tables.js";
 import { task } from "../task.js";
-import { fixed, plain, spoken } from "../words.js";
+import { fixed, spoken } from "../words.js";
 
 export const lead = "What one fuel gives when burnt, from its proximate or ultimate analysis, or both.";
 
@@ -128,7 +128,7 @@ export function page() {
     const shown =
       fields &&
       (await views[below.selected](fields).catch((problem) =>
-        el("p.error", { role: "alert" }, plain(problem.message)),
+        el("p.error", { role: "alert" }, problem.message),
       ));
     if (shown && place.fields === fields) fill(place, shown);
   }
@@ -172,7 +172,7 @@ export function page() {
       Object.assign(keeper, { textContent: "Kept", disabled: true });
       below.select("Compare");
     });
-    const reasons = plain(graded.notes.replace(found.notes, "")).trim();
+    const reasons = graded.notes.replace(found.notes, "").trim();
     const grading = tile(
       `Pellet class by ${grade.about.scheme}`,
       pelletClass(graded),

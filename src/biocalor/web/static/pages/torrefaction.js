@@ -20,7 +20,7 @@ import {
 import { ANALYSES, sampleField, sampleForm, sampleRequest } from "../sample.js";
 import { table, th } from "../tables.js";
 import { task } from "../task.js";
-import { fixed, plain, spoken } from "../words.js";
+import { fixed, spoken } from "../words.js";
 
 export const lead = "What a feed becomes when roasted, and how hot and how long to roast it.";
 
@@ -60,7 +60,7 @@ const productTiles = (product) => [
 const leftOut = (answer) =>
   answer.about.messages
     .filter((message) => message.includes("left out"))
-    .map((message) => el("p.notice", plain(message)));
+    .map((message) => el("p.notice", message));
 
 function productTable(product) {
   const names = [...ANALYSES, "fuel_ratio", "o_c", "h_c"].filter((name) => product[`predicted_${name}`] != null);
@@ -115,7 +115,7 @@ function liveView() {
     [drawn, mapped] = [product, part.figures[0]?.data[0].type === "contour"];
     caption.textContent = [
       part.text,
-      ...answer.about.messages.filter((message) => /own run|lab runs/.test(message)).map(plain),
+      ...answer.about.messages.filter((message) => /own run|lab runs/.test(message)),
     ].join(" ");
     if (node.isConnected && plots.childElementCount === part.figures.length) {
       await Promise.all(part.figures.map((content, at) => plots.children[at].update(content)));

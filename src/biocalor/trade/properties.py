@@ -14,17 +14,15 @@ from biocalor.fuel.quantities import COMPOSITION
 from biocalor.fuel.reading import FuelOptions, Fuels, read_fuels
 from biocalor.hhv.models import ModelChoice, load
 from biocalor.hhv.values import heating_values
+from biocalor.learning.intervals import Interval
 from biocalor.tables.read import TableSource, read_table
 from biocalor.tables.table import Table
 
 
 @dataclass(frozen=True)
-class Property:
+class Property(Interval):
     """Values with their ends: a prediction's 90% interval, 0 to x for ``<x``, and the value itself if measured."""
 
-    value: Array
-    low: Array
-    high: Array
     predicted: Mask
     """Whether the ends are an interval rather than hard bounds."""
 
@@ -70,7 +68,7 @@ def read_properties(
     if moisture is not None and not 0 <= moisture < 100:
         raise InputError(f"The moisture is {moisture:g}; it must be from 0 to below 100% of the wet mass.")
     table, chosen = read_table(source, FUEL_HEADERS, sheet=options.get("sheet")), load(model)
-    of = "product_" * any(header.startswith("predicted_product_") for header in table.columns)
+    of = "product_" if any(header.startswith("predicted_product_") for header in table.columns) else ""
     names = (*COMPOSITION, "moisture", "hhv", "lhv")
     earlier = {name: found for name in names if (found := _earlier(table, of + name))}
     torrefied = table.lookup("predicted_mass_yield") is not None

@@ -7,8 +7,9 @@ import numpy as np
 
 from biocalor.arrays import Array
 from biocalor.errors import InputError
-from biocalor.planning.limits import Limit
-from biocalor.planning.properties import Properties, Property
+from biocalor.options import option
+from biocalor.trade.limits import Limit
+from biocalor.trade.properties import Properties, Property
 
 _Z_OF_INTERVAL = NormalDist().inv_cdf(0.95)
 
@@ -72,7 +73,8 @@ def cheapest(properties: Properties, limits: list[Limit], order: Order, chance: 
             conflict = rest
     named = [str(limits[place]) if place < len(limits) else order.stock_in_words for place in conflict]
     guarded = any(properties[limits[place].key].predicted[usable].any() for place in conflict if place < len(limits))
-    advice = f" Predicted values keep a margin for a {chance:.0%} chance; measure them, or lower --chance." * guarded
+    advice = f" Predicted values keep a margin for a {chance:.0%} chance; measure them, or lower {option('chance')}."
+    advice = advice if guarded else ""
     if len(named) > 1:
         raise InputError(f"No mix meets these together: {'; '.join(named)}. Relax one of them.{advice}")
     raise InputError(f"No mix of these feeds can meet this: {named[0] if named else 'a net value above zero'}.{advice}")

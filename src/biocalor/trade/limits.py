@@ -12,9 +12,10 @@ from biocalor.arrays import Array
 from biocalor.errors import InputError
 from biocalor.fuel.headers import parse_header
 from biocalor.fuel.quantities import BASES, COMPOSITION, ENERGIES, ENERGY_UNITS, MASS_UNITS, spoken
-from biocalor.planning.properties import Property
+from biocalor.tables.cells import parse_number
 from biocalor.tables.layout import Vocabulary
 from biocalor.tables.read import TableSource, read_table
+from biocalor.trade.properties import Property
 
 PELLET_CLASSES = Path(__file__).with_name("pellet_classes.csv")
 VERDICTS = ("passed", "not checked", "undecided", "failed")
@@ -24,7 +25,8 @@ _SLACK = 1e-7  # so that rounding in a basis conversion cannot fail a value that
 _HEADERS = {"minimum": "min", "maximum": "max", "property": "quantity", "parameter": "quantity", "grade": "class"}
 _FIELDS = ("scheme", "origin", "class", "quantity", "min", "max", "confirmed", "source")
 
-Numbers = Mapping[str, float] | None
+Bounds = Mapping[str, float | str] | None
+"""Limits by quantity. A text is read as a cell in that quantity's unit would be."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,7 @@ class Limit:
         )
 
 
-def limit(quantity: str, upper: bool, bound: float, **about: Any) -> Limit:
+def limit(quantity: str, upper: bool, bound: float | str, **about: Any) -> Limit:
     """Unless its name says otherwise, a net value is as received, and a gross value or a content is dry."""
     header = parse_header({"net": "lhv", "net value": "lhv"}.get(quantity.lower().replace("_", " "), quantity))
     name = header.name.removesuffix("_ar") if header else ""
@@ -70,6 +72,8 @@ def limit(quantity: str, upper: bool, bound: float, **about: Any) -> Limit:
             "dry or as received, as in lhv_ar."
         )
     scale = (ENERGY_UNITS if name in ENERGIES else MASS_UNITS).get(header.unit or "", 1)
+    if isinstance(bound, str):
+        bound = parse_number(bound, thousands=None if header.unit == "mg/kg" else scale < 0.01)
     if not 0 <= bound * scale <= (60 if name in ENERGIES else 100):
         raise InputError(
             f'The limit {bound:g} on {quantity} is no value in wt% or MJ/kg. Name another unit as in "Cl mg/kg".'
@@ -78,7 +82,7 @@ def limit(quantity: str, upper: bool, bound: float, **about: Any) -> Limit:
     return Limit(key, upper, bound * scale, **about)
 
 
-def own_limits(minimum: Numbers, maximum: Numbers) -> list[Limit]:
+def own_limits(minimum: Bounds, maximum: Bounds) -> list[Limit]:
     given = ((False, minimum or {}), (True, maximum or {}))
     return [limit(quantity, upper, bound) for upper, bounds in given for quantity, bound in bounds.items()]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Literal, Unpack
+from typing import Annotated, Literal, Unpack
 
 import numpy as np
 import polars as pl
@@ -12,40 +12,53 @@ from biocalor.errors import InputError
 from biocalor.fuel.quantities import COMPOSITION
 from biocalor.fuel.reading import FuelOptions, Fuels
 from biocalor.hhv.models import ModelChoice
-from biocalor.learning.intervals import chance_as_fraction
-from biocalor.planning.limits import VERDICTS, Limit, Numbers, own_limits
-from biocalor.planning.mixing import Order, cautious, cheapest, mixed
-from biocalor.planning.properties import Properties, around, read_properties
-from biocalor.planning.trade import TRADE_COLUMNS, read_trade
+from biocalor.jobs.definition import job
+from biocalor.jobs.fuel._options import Maximum, Minimum, Moisture
+from biocalor.jobs.result import Result, predicted_columns
+from biocalor.learning.intervals import Interval, chance_as_fraction
+from biocalor.messages import Finding, Guess
+from biocalor.options import Hint, option, setting
 from biocalor.tables.read import TableSource
-from biocalor.workflow import Result, Workflow, predicted_columns
+from biocalor.trade.limits import VERDICTS, Limit, own_limits
+from biocalor.trade.mixing import Order, cautious, cheapest, mixed
+from biocalor.trade.prices import TRADE_COLUMNS, read_trade
+from biocalor.trade.properties import Properties, around, read_properties
 
 _KEYS = ("lhv_ar", "hhv_ar", "lhv_dry", "hhv_dry", "moisture", *(f"{name}_dry" for name in COMPOSITION))
 
 
-@Workflow
+@job
 def blend(
     table: TableSource,
     *,
-    shares: Numbers = None,
-    minimum: Numbers = None,
-    maximum: Numbers = None,
+    shares: Annotated[Mapping[str, float] | None, Hint(flags=("--share",))] = None,
+    minimum: Minimum = None,
+    maximum: Maximum = None,
     tonnes: float | None = None,
     per: Literal["tonne", "gj"] = "tonne",
     chance: float = 90,
     model: ModelChoice = None,
-    moisture: float | None = None,
+    moisture: Moisture = None,
     **options: Unpack[FuelOptions],
 ) -> Result:
-    """Each feed's share by mass as received, and in a last row the blend.
+    """The properties of a given mix (a share column), or the cheapest mix within limits (a price column).
 
-    The mix is given by ``shares`` (by feed name) or a ``share`` column. Otherwise it is the cheapest ``per`` tonne or
-    net GJ by the ``price`` column, within ``minimum``, ``maximum`` and, for so many ``tonnes``, the ``stock`` column.
-    A limit on a predicted quantity is met with ``chance``, in percent.
+    The table has each feed's share by mass as received, and in a last row the blend.
+
+    Parameters
+    ----------
+    shares
+        FEED=SHARE by mass as received, in place of a share column.
+    tonnes
+        How much blend is needed, which a stock column then limits.
+    per
+        Whether the mix is cheapest per tonne or per GJ of net value.
+    chance
+        How sure a limit on a predicted quantity must be, in percent; 50 keeps no margin.
     """
     chance = chance_as_fraction(chance)
-    if (tonnes is not None and not 0 < tonnes < np.inf) or per not in ("tonne", "gj"):
-        raise InputError("The tonnes must be above 0, and the cost per tonne or gj.")
+    if tonnes is not None and tonnes <= 0:
+        raise InputError(f"{option('tonnes')} must be above 0.")
     limits, overrides = own_limits(minimum, maximum), dict(options.get("columns") or {})
     named = {name: overrides.pop(name) for name in TRADE_COLUMNS if name in overrides}
     options["columns"] = overrides
@@ -61,7 +74,8 @@ def blend(
         amounts = _optimise(properties, limits, price, np.where(np.isnan(stock), np.inf, stock), tonnes, per, chance)
     else:
         raise InputError(
-            f"{fuels.table.name} needs a share column (or --share) for a given mix, or a price column for the cheapest."
+            f"{fuels.table.name} needs a share column (or {option('shares')}) for a given mix, "
+            "or a price column for the cheapest."
         )
     share = amounts / amounts.sum()
     if tonnes:
@@ -71,7 +85,7 @@ def blend(
     elif np.isfinite(stock[share > 0]).any():
         most = np.nanmin(stock[share > 0] / share[share > 0])
         fuels.messages.append(
-            f"The stock makes {most:,.0f} t of this mix. --tonnes plans a given amount within the stock."
+            Finding(f"The stock makes {most:,.0f} t of this mix. {option('tonnes')} plans a given amount within it.")
         )
     return _result(properties, limits, share, price, tonnes, chance)
 
@@ -82,14 +96,15 @@ def _require_moisture(properties: Properties, limits: list[Limit]) -> None:
     if (missing | fuels.notes.failed).all() and not fuels.notes.failed.all():
         if needs := [limit for limit in limits if not limit.key.endswith("_dry")]:
             raise InputError(
-                f"{fuels.table.name} has no moisture, which this limit needs: {needs[0]}. Add it, or pass --moisture."
+                f"{fuels.table.name} has no moisture, which this limit needs: {needs[0]}. "
+                f"Add it, or {setting(moisture=...)}."
             )
         fuels.moisture = np.zeros(len(fuels))
         properties.known["moisture"] = around(fuels.moisture)
         properties.provenance["masses"] = "dry"
-        fuels.messages.append("There is no moisture, so shares, tonnes and prices are of dry fuel.")
+        fuels.messages.append(Guess("There is no moisture, so shares, tonnes and prices are of dry fuel."))
     else:
-        fuels.notes.error(missing, "The feed has no moisture. Add it, or pass --moisture.")
+        fuels.notes.error(missing, f"The feed has no moisture. Add it, or {setting(moisture=...)}.")
 
 
 def _given_shares(fuels: Fuels, shares: Mapping[str, float]) -> Array:
@@ -97,7 +112,7 @@ def _given_shares(fuels: Fuels, shares: Mapping[str, float]) -> Array:
     for name, share in shares.items():
         rows = (names == name.strip().lower()).to_numpy()
         if rows.sum() != 1 or not 0 <= share < np.inf:
-            raise InputError(f"--share {name}={share:g} needs exactly one feed of that name, and a share of 0 or more.")
+            raise InputError(f'{option("shares")} needs exactly one feed named "{name}", and a share of 0 or more.')
         amounts[rows] = share
     return amounts
 
@@ -137,7 +152,7 @@ def _optimise(
     words = f"{tonnes:,g} t from the stock" if tonnes else "only feeds in stock"
     order = Order(price, stock if tonnes else np.where(stock > 0, np.inf, 0), tonnes or 1, words)
     amounts = cheapest(properties, limits, order, chance)
-    for _ in range(20 * (per == "gj")):  # Dinkelbach's method: a ratio is least where no mix gains at that ratio
+    for _ in range(20 if per == "gj" else 0):  # Dinkelbach's method: a ratio is least where no mix gains at that ratio
         used = amounts > 0
         ratio = (amounts[used] @ price[used]) / max(float(amounts[used] @ net[used]), 1e-3 * amounts.sum())
         before, amounts = (
@@ -159,15 +174,13 @@ def _result(
     dry_masses = "masses" in properties.provenance
     for key in _KEYS:
         feeds, whole = properties[key], mixed(properties, key, share)
-        ends = [
-            np.append(a, b) for a, b in ((feeds.value, whole.value), (feeds.low, whole.low), (feeds.high, whole.high))
-        ]
+        both = Interval(*map(np.append, feeds, whole))
         if key.startswith(("hhv", "lhv")) and not (dry_masses and key.endswith("_ar")):
-            columns |= predicted_columns(key, *ends)
-        elif key.endswith("_dry") and not np.isnan(ends[0]).all():
-            columns[key] = ends[0]
+            columns |= predicted_columns(key, both)
+        elif key.endswith("_dry") and not np.isnan(both.value).all():
+            columns[key] = both.value
         elif key == "moisture" and not dry_masses:
-            columns["moisture_ar"] = ends[0]
+            columns["moisture_ar"] = both.value
     net = np.append(properties["lhv_ar"].value, mixed(properties, "lhv_ar", share).value)
     if not np.isnan(price).all():
         columns["cost_per_tonne"] = np.append(price, share[used] @ price[used])
@@ -194,7 +207,7 @@ def _result(
     added |= {key: pl.concat([values, pl.Series([last[key]])]) for key, values in fuels.notes.columns().items()}
     messages = [
         *fuels.messages,
-        "Shares are percent by mass. The last row is the blend; cost per GJ is on its net value.",
+        Finding("Shares are percent by mass. The last row is the blend; cost per GJ is on its net value."),
     ]
     if any(properties[limit.key].predicted[used].any() for limit in limits):
         messages.append(f"Limits on predicted values keep a margin, for a {chance:.0%} chance of meeting each.")
@@ -210,11 +223,5 @@ def _result(
         "cost_per_gj",
     ]
     frame = fuels.table.with_blank_row().extended(added)
-    return Result(
-        "fuel blend",
-        frame,
-        messages,
-        properties.provenance,
-        tables,
-        [name for name in dict.fromkeys(shown) if name in added],
-    )
+    shown = [name for name in dict.fromkeys(shown) if name in added]
+    return Result(frame, messages, properties.provenance, tables=tables, shown=shown)

@@ -8,7 +8,7 @@ import numpy as np
 from biocalor.arrays import Array
 from biocalor.fuel.columns import read_numbers
 from biocalor.fuel.reading import FuelOptions, Fuels, read_fuels
-from biocalor.planning.properties import Properties
+from biocalor.trade.properties import Properties
 
 TRADE_COLUMNS = {
     "price": r"(price|cost|precio|preis|prix)",

@@ -9,6 +9,7 @@ from biocalor.arrays import Mask
 from biocalor.fuel.bases import Reading, Values, closure_miss, moistures, proximate_excess, to_dry, ultimate_excess
 from biocalor.fuel.columns import Column
 from biocalor.fuel.quantities import COMPOSITION, MOISTURES, PROXIMATE, ULTIMATE
+from biocalor.options import option
 
 EVIDENCE_ROWS = 2000
 
@@ -44,8 +45,8 @@ class _Trial:
 def candidates(columns: list[Column], stated: Stated) -> list[Reading]:
     """The readings that the options and the moisture columns allow, the plainest first."""
     names = {column.name for column in columns}
-    moist = ["ad"] * ("moisture_ad" in names) + ["ar"] * bool(names & {"moisture", "moisture_ar"})
-    open_bases = ["dry", *moist, *["daf"] * ("ash" in names and not stated.oxygen_holds_ash)]
+    moist = [basis for basis, own in (("ad", {"moisture_ad"}), ("ar", {"moisture", "moisture_ar"})) if names & own]
+    open_bases = ["dry", *moist, "daf"] if "ash" in names and not stated.oxygen_holds_ash else ["dry", *moist]
     readings = []
     for basis in [stated.basis] if stated.basis else open_bases:
         ultimate = stated.ultimate_basis or stated.basis
@@ -56,8 +57,10 @@ def candidates(columns: list[Column], stated: Stated) -> list[Reading]:
                 continue
             readings.append(plain)
             if "oxygen" in names and not (stated.water_in_elements or stated.oxygen_holds_ash):
-                readings += [replace(plain, water_in_elements=True)] * wet
-                readings += [replace(plain, oxygen_holds_ash=True)] * (elements == "dry" and not wet)
+                if wet:
+                    readings.append(replace(plain, water_in_elements=True))
+                elif elements == "dry":
+                    readings.append(replace(plain, oxygen_holds_ash=True))
     return readings or [Reading(stated.basis or "dry", stated.ultimate_basis or "dry")]
 
 
@@ -98,7 +101,7 @@ def decide(columns: list[Column], stated: Stated, usable: Mask) -> Verdict:
     elif any(column.name in MOISTURES for column in columns):
         reason = "the only reading that gives a fuel"
     else:
-        reason = "assumed, as there is no moisture column or other sign; --basis changes it"
+        reason = f"assumed, as there is no moisture column or other sign; {option('basis')} changes it"
     return Verdict(chosen.reading, reason, rivals[:1], unusual)
 
 

@@ -5,8 +5,8 @@ from functools import cache
 from pathlib import Path
 
 from biocalor.nir.simulation import example_tables
-from biocalor.planning.limits import PELLET_CLASSES
 from biocalor.tables.write import write_csv
+from biocalor.trade.limits import PELLET_CLASSES
 
 FOLDER = Path(__file__).parent.parent / "examples"
 

@@ -1,6 +1,7 @@
 """``fuel convert``: another basis and energy unit, with ratios, air demand, flue gas and CO2."""
 
-from typing import Unpack
+from dataclasses import dataclass
+from typing import Annotated, Unpack
 
 import numpy as np
 
@@ -10,33 +11,54 @@ from biocalor.fuel.arithmetic import atomic_ratio, net_with_moisture, with_moist
 from biocalor.fuel.bases import dry_share
 from biocalor.fuel.combustion import combustion
 from biocalor.fuel.quantities import BASES, COMPOSITION, ENERGIES, ENERGY_UNITS, WATER_HYDROGEN, WATER_OXYGEN, Basis
-from biocalor.fuel.reading import FuelOptions
+from biocalor.fuel.reading import FuelOptions, Fuels
 from biocalor.hhv.models import ModelChoice
-from biocalor.planning.properties import Properties, read_properties
+from biocalor.jobs.definition import job
+from biocalor.jobs.fuel._options import Moisture
+from biocalor.jobs.result import Result, predicted_columns
+from biocalor.learning.intervals import Interval
+from biocalor.messages import Finding
+from biocalor.options import Hint, option
 from biocalor.tables.read import TableSource
-from biocalor.workflow import Result, Workflow, predicted_columns
+from biocalor.trade.properties import Properties, read_properties
 
 
-@Workflow
+@dataclass(eq=False, repr=False, kw_only=True)
+class Converted(Result):
+    fuels: Fuels
+
+
+@job
 def convert(
     table: TableSource,
     *,
-    to: Basis = "dry",
+    to: Annotated[Basis, Hint(label="Convert to")] = "dry",
     unit: str = "MJ/kg",
     include_water: bool = False,
     air_ratio: float = 1.0,
     model: ModelChoice = None,
-    moisture: float | None = None,
+    moisture: Moisture = None,
     **options: Unpack[FuelOptions],
 ) -> Result:
-    """Each content as ``NAME_BASIS`` in wt%, and heating values in ``unit``, on the basis ``to``.
+    """Another basis or energy unit, with ratios, air demand, flue gas and CO2.
 
-    Heating values are ``hhv_BASIS`` and ``lhv_BASIS`` where measured, and ``predicted_...`` otherwise.
-    ``include_water`` puts the moisture into hydrogen and oxygen. ``moisture`` is for rows that have none.
+    Each content is NAME_BASIS in wt%. Heating values are hhv_BASIS and lhv_BASIS where measured, and otherwise
+    predicted_hhv_BASIS and predicted_lhv_BASIS.
+
+    Parameters
+    ----------
+    to
+        The basis to convert to.
+    unit
+        MJ/kg, GJ/t, kJ/kg, J/g, kcal/kg, cal/g, Btu/lb, kWh/kg, MWh/t or kWh/t.
+    include_water
+        Count the moisture into hydrogen and oxygen in the output.
+    air_ratio
+        The air supplied over the least needed (lambda).
     """
     units = {name.lower(): name for name in ENERGY_UNITS}
-    if to not in BASES or unit.lower() not in units:
-        raise InputError(f"The basis must be one of {', '.join(BASES)}, and the unit one of {', '.join(ENERGY_UNITS)}.")
+    if unit.lower() not in units:
+        raise InputError(f"{option('unit')} must be one of {', '.join(ENERGY_UNITS)}.")
     if not 1 <= air_ratio <= 20:
         raise InputError("The air ratio must be from 1 (no excess air) to 20.")
     properties, unit = read_properties(table, model, moisture, **options), units[unit.lower()]
@@ -50,7 +72,7 @@ def convert(
         if to in water:
             columns[f"moisture_{to}"] = water[to]
             for name, part in (("hydrogen", WATER_HYDROGEN), ("oxygen", WATER_OXYGEN)):
-                columns[f"{name}_{to}"] += include_water * part * water[to]
+                columns[f"{name}_{to}"] += part * water[to] if include_water else 0
         columns |= _heating_values(properties, to, unit, share, water.get(to))
         shown = [name for name in columns if not name.endswith(("_low", "_high"))]
         columns |= _ratios(fuels.dry) | _burning(properties, air_ratio)
@@ -63,26 +85,24 @@ def convert(
     }
     messages = [
         *fuels.messages,
-        f"Contents are wt% and heating values {unit}, {BASES[to]}.",
-        f"-o FILE adds ratios, and the air, flue gas and CO2 of 1 kg of dry fuel at an air ratio of {air_ratio:g}. "
+        Finding(f"Contents are wt% and heating values {unit}, {BASES[to]}."),
+        f"Air, flue gas and CO2 are those of 1 kg of dry fuel at an air ratio of {air_ratio:g}. "
         "CO2 per MJ is on the net value, as received where moisture is known.",
     ]
     frame = fuels.table.extended({**columns, **fuels.notes.columns()})
     shown = [*fuels.label, *(name for name in shown if name in columns), "status"]
-    return Result("fuel convert", frame, messages, properties.provenance, {}, shown, fuels.table, details=fuels)
+    return Converted(frame, messages, properties.provenance, shown=shown, source=fuels.table, fuels=fuels)
 
 
 def _heating_values(properties: Properties, to: str, unit: str, share: Array, water: Array | None) -> dict[str, Array]:
     columns: dict[str, Array] = {}
     for name in ENERGIES:
         dry = properties[f"{name}_dry"]
-        ends = [
-            (net_with_moisture(end, water) if name == "lhv" and water is not None else end * share) / ENERGY_UNITS[unit]
-            for end in (dry.value, dry.low, dry.high)
-        ]
-        header = f"{name}_{to}" + f"_{unit.lower().replace('/', '_per_')}" * (unit != "MJ/kg")
-        columns[header] = np.where(dry.predicted, np.nan, ends[0])
-        columns |= predicted_columns(header, *(np.where(dry.predicted, end, np.nan) for end in ends))
+        moist = dry.map(lambda end: net_with_moisture(end, water)) if name == "lhv" and water is not None else None
+        found = (moist or dry.map(lambda end: end * share)).map(lambda end: end / ENERGY_UNITS[unit])
+        header = f"{name}_{to}" if unit == "MJ/kg" else f"{name}_{to}_{unit.lower().replace('/', '_per_')}"
+        columns[header] = np.where(dry.predicted, np.nan, found.value)
+        columns |= predicted_columns(header, Interval(*(np.where(dry.predicted, end, np.nan) for end in found)))
     return columns
 
 

@@ -1,0 +1,32 @@
+"""The quantities of torrefaction."""
+
+from biocalor.fuel.quantities.record import MASS_UNITS, TEMPERATURE_UNITS, Quantity
+
+PROCESS = [
+    Quantity(
+        "temperature",
+        "temperature",
+        TEMPERATURE_UNITS,
+        "temperature, temp, temperatura, temperatur, torrefaction temperature, reactor temperature",
+    ),
+    Quantity(
+        "time",
+        "time",
+        {"min": 1.0, "h": 60.0, "s": 1 / 60},
+        "time, duration, duration time, residence time, holding time, hold time, retention time, torrefaction "
+        "time, tiempo, zeit, verweilzeit, duree",
+    ),
+    Quantity("heating_rate", "heating rate", {"°C/min": 1.0}, "heating rate"),
+    Quantity("particle_size", "particle size", {"mm": 1.0, "cm": 10.0, "µm": 0.001}, "particle size, chip size"),
+    Quantity(
+        "mass_yield",
+        "mass yield",
+        MASS_UNITS,
+        "mass yield, solid yield, yield, char yield, massenausbeute",
+        (0.0, 100.0),
+    ),
+    Quantity("energy_yield", "energy yield", MASS_UNITS, "energy yield", (0.0, 100.0)),
+    Quantity("fuel_ratio", "fuel ratio"),
+    Quantity("h_c", "H/C"),
+    Quantity("o_c", "O/C"),
+]

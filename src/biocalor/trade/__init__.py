@@ -1,0 +1,1 @@
+"""Limits and classes, prices and mixes."""
