@@ -10,7 +10,8 @@ from sklearn.model_selection import GroupKFold
 
 from biocalor import nir
 from biocalor.learning.folds import group_folds
-from biocalor.nir.latent import fit_pcr, pls_cross_validation
+from biocalor.nir.regression.kernel_pls import pls_cross_validation
+from biocalor.nir.regression.pls import fit_pcr
 
 SUGARCANE = ("adf", "crude_protein", "total_sugar")
 TASKS = [
@@ -101,7 +102,7 @@ class Score:
 
 def score(name, instrument, target):
     training, test = load(name, instrument, target)
-    model = nir.train.run(training, target).model
+    model = nir.train(training, target).model
     answer = nir.predict(model, test)
     covered = answer[target].is_between(answer[f"predicted_{target}_low"], answer[f"predicted_{target}_high"])
     error = rmse(answer[f"predicted_{target}"].to_numpy(), answer[target].to_numpy())

@@ -7,7 +7,7 @@ import polars as pl
 from harness import DATA, print_table
 
 from biocalor import nir
-from biocalor.nir.watch_drift import BASELINE, Chart
+from biocalor.nir.monitoring.ewma import BASELINE, Chart
 
 TRANSFER_SAMPLES, DRAWS = 15, 20
 METHODS = ("filtered-pds", "pds", "slope-bias")
@@ -38,14 +38,14 @@ def transfers(
     They are drawn with seeds 0 to DRAWS - 1 or, ``in_runs``, are each run of neighbours in the table.
     """
     first, training, test = first.filter(split="train"), second.filter(split="train"), second.filter(split="test")
-    model = nir.train.run(first, targets).model
-    native = scored(nir.train.run(training, targets).model, test, targets)[:, 0]
+    model = nir.train(first, targets).model
+    native = scored(nir.train(training, targets).model, test, targets)[:, 0]
     names, found = training["sample"].unique().sort(), {method: [] for method in METHODS}
     draws = [np.random.default_rng(seed).permutation(len(names))[:TRANSFER_SAMPLES] for seed in range(DRAWS)]
     for draw in np.arange(len(names)).reshape(-1, TRANSFER_SAMPLES) if in_runs else draws:
         scans = training.filter(pl.col("sample").is_in(names.gather(draw).to_list()))
         for method, scores in found.items():
-            moved = nir.transfer.run(model, scans, first=first if "pds" in method else None, method=method)
+            moved = nir.transfer(model, scans, first=first if "pds" in method else None, method=method)
             scores.append(scored(moved.model, test, targets))
     for place, name in enumerate(targets):
         default, *others = (np.array(found[method])[:, place] for method in METHODS)
@@ -84,7 +84,7 @@ def cereal_rows() -> Iterator[list[object]]:
     for route in (["hhv"], ["carbon", "hydrogen", "nitrogen", "ash"]):
         found = pl.concat(
             nir.predict_fuel(
-                nir.train.run(cereal.filter(pl.col("sample") != name), route, basis="dry").model,
+                nir.train(cereal.filter(pl.col("sample") != name), route, basis="dry").model,
                 cereal.filter(sample=name),
             )
             for name in cereal["sample"]

@@ -32,10 +32,10 @@ from threadpoolctl import threadpool_limits
 from biocalor import nir
 from biocalor.learning.folds import splits
 from biocalor.nir import simulation
-from biocalor.nir.latent import pls_cross_validation
-from biocalor.nir.methods import COSTS, EPSILON, GAMMAS, METHODS
-from biocalor.nir.pretreatment import Recipe
-from biocalor.nir.tuning import CalibrationSet, tune
+from biocalor.nir.pretreatment.recipes import Recipe
+from biocalor.nir.regression.kernel_pls import pls_cross_validation
+from biocalor.nir.regression.methods import COSTS, EPSILON, GAMMAS, METHODS
+from biocalor.nir.regression.tuning import CalibrationSet, tune
 
 SETS = [
     ("sugarcane", None, "adf"),
@@ -177,7 +177,7 @@ def soil_training(folder: Path) -> Iterator[Timing]:
 def prediction(folder: Path) -> Iterator[Timing]:
     """After `soil_training`, whose default model it also times."""
     training, test = load("nirsoil", None, "Ciso")
-    nir.train.run(training, "Ciso", pretreatment="snv,d1", components=15).model.save(model := folder / "pls.biocalor")
+    nir.train(training, "Ciso", pretreatment="snv,d1", components=15).model.save(model := folder / "pls.biocalor")
     pipeline = make_pipeline(StandardNormalVariate(), FIRST, PLSRegression(15, scale=False))
     (pickled := folder / "pls.pickle").write_bytes(pickle.dumps(pipeline.fit(*arrays(training, "Ciso"))))
     table, out, default = folder / "spectra.csv", folder / "answers.csv", folder / "soil.biocalor"

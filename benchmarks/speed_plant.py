@@ -56,7 +56,7 @@ def instrument_files(folder: Path, count: int, model: Path) -> Iterator[Timing]:
     yield Timing("read a folder", "Python", size, ours, None, SPECDAL, theirs)
     if not model.exists():
         frame = spectra.to_frame().with_columns(tilt=spectra.values[:, -1])
-        nir.train.run(frame, "tilt", method="pls").model.save(model)
+        nir.train(frame, "tilt", method="pls").model.save(model)
     if count <= 1000:
         peer = time_process([sys.executable, "-c", _SPECDAL_SCRIPT, scans, table], 3)[0]
         timed = time_process([*BIOCALOR, "nir", "convert", scans, "-o", table])
@@ -73,7 +73,7 @@ def instrument_files(folder: Path, count: int, model: Path) -> Iterator[Timing]:
 def transfers(folder: Path) -> Iterator[Timing]:
     corn = pl.read_csv(DATA / "nir" / "corn.csv")
     model, first, second = folder / "m5.biocalor", folder / "m5.csv", folder / "mp5.csv"
-    nir.train.run(corn.filter(instrument="m5", split="train"), "protein").model.save(model)
+    nir.train(corn.filter(instrument="m5", split="train"), "protein").model.save(model)
     corn.filter(instrument="m5").write_csv(first)
     for count in (15, 80):
         corn.filter(instrument="mp5").head(count).write_csv(second)
@@ -85,7 +85,7 @@ def transfers(folder: Path) -> Iterator[Timing]:
 
 def fuels(folder: Path) -> Iterator[Timing]:
     tables, model, spectra = example_tables(), folder / "fuel.biocalor", folder / "deliveries.csv"
-    nir.train.run(tables["nir_simulated.csv"], FUEL_TARGETS, basis="dry").model.save(model)
+    nir.train(tables["nir_simulated.csv"], FUEL_TARGETS, basis="dry").model.save(model)
     for copies in (1, 100, 1000):
         (frame := pl.concat([tables["nir_simulated_new.csv"]] * copies)).write_csv(spectra)
         size, work = f"{frame.height:,} spectra", "nir predict --fuel, with torrefaction"

@@ -9,8 +9,8 @@ from scipy.signal import savgol_filter
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from biocalor import InputError, nir
-from biocalor.nir.pretreatment import Recipe
-from biocalor.nir.steps import linear_map
+from biocalor.nir.pretreatment.recipes import Recipe
+from biocalor.nir.pretreatment.steps import linear_map
 
 RANDOM = np.random.default_rng(0)
 X, NEW, Y = RANDOM.random((20, 130)).cumsum(axis=1), RANDOM.random((4, 130)).cumsum(axis=1), RANDOM.random(20)

@@ -15,11 +15,12 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from biocalor import nir
 from biocalor.learning.folds import group_folds, splits
-from biocalor.nir import gaussian_process
-from biocalor.nir.latent import fit_pcr, fit_pls, pls_cross_validation
-from biocalor.nir.methods import METHODS, settings
-from biocalor.nir.pretreatment import Recipe
-from biocalor.nir.tuning import CalibrationSet, cross_validate
+from biocalor.nir.pretreatment.recipes import Recipe
+from biocalor.nir.regression import gaussian_process
+from biocalor.nir.regression.kernel_pls import pls_cross_validation
+from biocalor.nir.regression.methods import METHODS, settings
+from biocalor.nir.regression.pls import fit_pcr, fit_pls
+from biocalor.nir.regression.tuning import CalibrationSet, cross_validate
 
 
 def made_up(rows, points, seed=0):

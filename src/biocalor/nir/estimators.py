@@ -13,14 +13,15 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, v
 
 from biocalor.arrays import Array
 from biocalor.errors import InputError
-from biocalor.nir.equations import folded
-from biocalor.nir.methods import EPSILON, METHODS, dual_pls, settings
-from biocalor.nir.predictor import Predictor, Pretreated, combined
-from biocalor.nir.pretreatment import Recipe, usual_recipes
-from biocalor.nir.search import search
+from biocalor.nir.pretreatment.recipes import Recipe, usual_recipes
+from biocalor.nir.pretreatment.steps import folded
+from biocalor.nir.regression.combination import search
+from biocalor.nir.regression.kernel_pls import dual_pls
+from biocalor.nir.regression.methods import EPSILON, METHODS, settings
+from biocalor.nir.regression.predictor import Predictor, Pretreated, combined
+from biocalor.nir.regression.tuning import CalibrationSet, after_steps, grid_for, tune
 from biocalor.nir.spectra import fingerprints, linked
 from biocalor.nir.transformers import wavelengths_for
-from biocalor.nir.tuning import CalibrationSet, after_steps, grid_for, tune
 
 
 class _Regressor(RegressorMixin, BaseEstimator):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from biocalor.arrays import Array, Mask
+from biocalor.messages import Guess
 from biocalor.nir.spectra import Scale
 
 SCALES: dict[Scale, str] = {
@@ -15,6 +16,7 @@ SCALES: dict[Scale, str] = {
 # Bands of water and of O-H and C-H bonds, each between two places where natural materials absorb less [nm].
 _BANDS = [(880, 975, 1045), (1120, 1200, 1290), (1320, 1430, 1620), (1850, 1930, 2020)]
 _PROBES = 64
+"""Points enough to show a spectrum's level and shape."""
 
 
 def to_absorbance(values: Array, scale: Scale) -> Array:
@@ -39,12 +41,14 @@ def detect_scale(wavelengths: Array, values: Array) -> tuple[Scale, str]:
     if low <= 0 or high > 130:
         return "absorbance", "the values cannot be reflectance"
     if middle > 8:
-        return "percent", "the values are too high for absorbance"
+        return "percent", Guess("the values are too high for absorbance")
     covered = [band for band in _BANDS if wavelengths[0] <= band[0] and band[2] <= wavelengths[-1]]
     rises = np.array([_rise(band, wavelengths, typical) for band in covered])
     if rises.sum() < -0.7 * np.abs(rises).sum() - 0.005 * middle:
-        return "reflectance" if high <= 1.3 else "percent", "the values dip at the absorption bands"
-    return "absorbance", "the values rise at the absorption bands" if rises.sum() > 0 else "nothing shows otherwise"
+        return "reflectance" if high <= 1.3 else "percent", Guess("the values dip at the absorption bands")
+    return "absorbance", "the values rise at the absorption bands" if rises.sum() > 0 else Guess(
+        "nothing shows otherwise"
+    )
 
 
 def _rise(band: tuple[int, int, int], wavelengths: Array, spectrum: Array) -> float:

@@ -53,14 +53,14 @@ _BANDS = {
 
 
 @dataclass(frozen=True)
-class Samples:
+class Simulated:
     """Reference values, and the mass fractions behind the spectra."""
 
     references: pl.DataFrame
     fractions: dict[str, Array]
 
 
-def simulated_samples(species: list[str], names: list[str], random: np.random.Generator) -> Samples:
+def simulated_samples(species: list[str], names: list[str], random: np.random.Generator) -> Simulated:
     def noise(size: float) -> Array:
         return random.normal(0, size, len(species))
 
@@ -86,11 +86,11 @@ def simulated_samples(species: list[str], names: list[str], random: np.random.Ge
     }
     references = pl.DataFrame({"sample": names, "species": species} | {k: v.round(2) for k, v in measured.items()})
     fractions = {name: part / 100 * (1 - moisture / 100) for name, part in dry.items()} | {"water": moisture / 100}
-    return Samples(references, fractions)
+    return Simulated(references, fractions)
 
 
 def simulated_scans(
-    samples: Samples, scans: int, random: np.random.Generator, wavelengths: Array = WAVELENGTHS, shift: float = 0
+    samples: Simulated, scans: int, random: np.random.Generator, wavelengths: Array = WAVELENGTHS, shift: float = 0
 ) -> Array:
     """Absorbance, ``scans`` rows for each sample. Each scan scatters in its own way; ``shift`` misplaces the grid."""
     true = wavelengths + shift

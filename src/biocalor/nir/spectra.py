@@ -117,4 +117,5 @@ def group_means(values: Array, codes: Indices) -> Array:
 
 def listed(names: Sequence[str], limit: int = 12) -> str:
     """Names for a message."""
-    return ", ".join(name[:60] for name in names[:limit]) + f" and {len(names) - limit:,} more" * (len(names) > limit)
+    shown = ", ".join(name[:60] for name in names[:limit])
+    return f"{shown} and {len(names) - limit:,} more" if len(names) > limit else shown

@@ -9,10 +9,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from biocalor.arrays import Array
 from biocalor.errors import InputError
-from biocalor.nir.pretreatment import Recipe
+from biocalor.nir.pretreatment.recipes import Recipe
+from biocalor.nir.pretreatment.steps import apply_steps
 from biocalor.nir.scales import SCALES, to_absorbance
 from biocalor.nir.spectra import Scale
-from biocalor.nir.steps import apply_steps
 
 
 def wavelengths_for(estimator: Any, recipe: Recipe) -> Array:

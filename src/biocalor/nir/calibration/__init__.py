@@ -1,0 +1,1 @@
+"""A validated model, with its intervals, its domain and its file."""

@@ -1,0 +1,1 @@
+"""Views of spectra that need no calibration."""

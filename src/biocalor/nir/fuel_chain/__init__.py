@@ -1,0 +1,1 @@
+"""From predicted quantities to the values of a fuel."""

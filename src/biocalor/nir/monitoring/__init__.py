@@ -1,0 +1,1 @@
+"""Answering a folder of scans as they arrive, and charting their drift."""

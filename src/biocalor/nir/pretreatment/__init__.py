@@ -1,0 +1,1 @@
+"""What is done to spectra before a regression sees them."""

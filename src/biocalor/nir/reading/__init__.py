@@ -1,0 +1,1 @@
+"""Files, folders and frames to absorbance on one grid, with reference values."""

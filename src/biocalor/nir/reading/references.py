@@ -1,0 +1,217 @@
+"""Laboratory values for spectra, from their own table or another, and the groups that are held out together."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from biocalor.arrays import Array, Indices, Mask
+from biocalor.errors import InputError
+from biocalor.messages import Caution
+from biocalor.nir.reading.tables import name_column, names_samples
+from biocalor.nir.regression.tuning import CalibrationSet
+from biocalor.nir.spectra import Spectra, clean_names, fingerprints, linked, listed, name_codes
+from biocalor.options import option, setting
+from biocalor.tables.cells import parse_numbers
+from biocalor.tables.layout import Vocabulary
+from biocalor.tables.read import TableSource, read_table
+from biocalor.tables.table import Table
+
+MIN_SAMPLES = 6
+
+
+def as_names(names: str | Iterable[object] | None) -> list[str]:
+    return list(dict.fromkeys([names] if isinstance(names, str) else map(str, names or [])))
+
+
+def _loosely(name: str) -> str:
+    """A name without what typing or a spreadsheet changes: letter case, spacing, and zeros around a whole number."""
+    return re.sub(r"^0*(\d+)([.,]0)?$", r"\1", " ".join(name.casefold().split()))
+
+
+def _stem(header: str) -> str:
+    """A header without its unit or basis."""
+    return re.split(r"[(\[,%/]", header)[0].strip().casefold()
+
+
+class References:
+    """The columns that describe each spectrum. ``messages`` grows as they are read."""
+
+    def __init__(
+        self,
+        spectra: Spectra,
+        source: TableSource | None = None,
+        *,
+        sample: str | None = None,
+        wanted: Sequence[str] = (),
+    ) -> None:
+        """``wanted`` are columns that the job will ask for, which help to find the sheet and header of ``source``."""
+        self.spectra = spectra
+        self.messages: list[str] = []
+        self.usable = ~spectra.notes.failed
+        self._tables = [spectra.table]
+        self._matches: list[list[int]] = []
+        if source is not None:
+            keys = {_stem(part) for name in [sample or "", *wanted] for part in (name, *name.split(",")) if part}
+            table = read_table(source, Vocabulary(lambda header: names_samples(header) or _stem(header) in keys))
+            self._tables.insert(0, table)
+            self._join(table, sample)
+
+    def _join(self, table: Table, sample: str | None) -> None:
+        same = table.lookup(sample or self.spectra.name_column)
+        self._key = same or name_column(table, table.columns) or table.columns[0]
+        theirs, ours = clean_names(table.frame[self._key]).to_list(), self.spectra.names.to_list()
+        exact: dict[str, list[int]] = defaultdict(list)
+        loose: dict[str, list[int]] = defaultdict(list)
+        taken = set(ours)
+        for row, name in enumerate(theirs):
+            if name:
+                exact[name].append(row)
+                if name not in taken or not _loosely(name).isdigit():  # beside a spectrum named 7, 007 is another
+                    loose[_loosely(name)].append(row)
+        self._matches = [exact.get(name) or loose.get(_loosely(name), []) for name in ours]
+        found = {row for rows in self._matches for row in rows}
+        if not found:
+            raise InputError(
+                f"No name in {table.name} (column {self._key}: {listed(theirs, 3)}) matches a spectrum's "
+                f"({listed(ours, 3)}). {option('sample')} picks the column of names, and "
+                f"{option('replicates')} trims the spectra's."
+            )
+        self.messages.append(f"References are joined from {table.name} by its column {self._key}.")
+        for names, what in (
+            ([name for name, rows in zip(ours, self._matches, strict=True) if not rows], f"no row in {table.name}"),
+            ([name for row, name in enumerate(theirs) if name and row not in found], "a reference but no spectrum"),
+        ):
+            if names := list(dict.fromkeys(names)):
+                self.messages.append(Caution(f"Names with {what} ({len(names):,}): {listed(names, 40)}."))
+
+    def lookup(self, name: str) -> tuple[Table, str] | None:
+        """The table and the column that ``name`` means. ``ash`` finds ``Ash (% dry)``."""
+        for table in self._tables:
+            if (column := table.lookup(name)) is not None:
+                return table, column
+            if len(found := [column for column in table.columns if _stem(column) == name.strip().casefold()]) > 1:
+                raise InputError(f'In {table.name}, "{name}" could mean {" or ".join(found)}. Give the whole header.')
+            if found:
+                return table, found[0]
+        return None
+
+    def find(self, name: str) -> tuple[Table, str]:
+        if (found := self.lookup(name)) is None:
+            table = self._tables[0]
+            advice = f" If it is in another file, {setting(references=...)}." if len(self._tables) == 1 else ""
+            raise InputError(f'{table.name} has no column "{name}". It has {table.listed_columns()}.{advice}')
+        return found
+
+    def _rows(self, cells: Sequence[object], column: str) -> list[int | None]:
+        """For each spectrum, a row of the separate table that has a value in ``cells``."""
+        chosen: list[int | None] = []
+        for name, rows in zip(self.spectra.names, self._matches, strict=True):
+            filled = {cells[row]: row for row in rows if cells[row] not in (None, "")}
+            if len(filled) > 1:
+                raise InputError(
+                    f"{self._tables[0].name} gives {name} different values of {column}: "
+                    f"{listed(list(map(str, filled)))}. Keep one row for each sample; average repeated analyses."
+                )
+            chosen.append(next(iter(filled.values()), None))
+        return chosen
+
+    def text(self, name: str) -> pl.Series:
+        """A column as labels, one for each spectrum; empty where it has none."""
+        table, column = self.find(name)
+        cells = clean_names(table.frame[column])
+        if table is self.spectra.table:
+            return cells
+        return cells.gather(pl.Series(self._rows(cells.to_list(), column), dtype=pl.UInt32)).fill_null("")
+
+    def numbers(self, name: str) -> Array:
+        """A column as numbers, one for each spectrum; NaN where it has none."""
+        table, column = self.find(name)
+        own = table is self.spectra.table
+        mark = (self.spectra.decimal_mark if own else None) or table.decimal_mark
+        cells = parse_numbers(table.frame[column], mark=mark)
+        values = np.where(cells.below, cells.values / 2, cells.values)
+        unreadable = cells.unreadable | (np.abs(values) > 1e15)
+        values[unreadable] = np.nan
+        if cells.below.any():
+            self.messages.append(f"{column}: {cells.below.sum():,} values written as <x count as x/2.")
+        if (rows := np.flatnonzero(unreadable)).size:
+            found = [f'"{table.frame[column][int(row)]}" in row {table.lines[row]}' for row in rows]
+            self.messages.append(Caution(f"{table.name}, {column}: no number, so no reference: {listed(found, 5)}."))
+        if own:
+            return values
+        chosen = self._rows(pl.Series(values, nan_to_null=True).to_list(), column)
+        return np.array([np.nan if row is None else values[row] for row in chosen])
+
+    def table(self) -> Table:
+        """The spectra's metadata with the separate table's columns beside it."""
+        if len(self._tables) == 1:
+            return self.spectra.table
+        first = pl.Series([rows[0] if rows else None for rows in self._matches], dtype=pl.UInt32)
+        added = {column.name: column.gather(first) for column in self._tables[0].frame.drop(self._key)}
+        return replace(self.spectra.table, frame=self.spectra.table.extended(added))
+
+    def exclude(self, names: Sequence[str]) -> None:
+        """Leave out the named samples. A name may be a list with commas."""
+        ours = self.spectra.names.to_list()
+        known = set(ours)
+        wanted = [part.strip() for name in names for part in ([name] if name in known else name.split(","))]
+        loose = {_loosely(name) for name in wanted if name and name not in known}
+        if unknown := sorted(loose - set(map(_loosely, known))):
+            raise InputError(
+                f"{option('exclude')} names no sample: {listed(unknown)}. Samples are named like {listed(ours, 3)}."
+            )
+        if wanted:
+            dropped = np.array([bool(name) and (name in wanted or _loosely(name) in loose) for name in ours])
+            self.usable = self.usable & ~dropped
+            self.messages.append(f"Left out as asked: {listed(wanted, 40)} ({dropped.sum():,} spectra).")
+
+    def report_unusable(self) -> None:
+        """Say which spectra could not be used, or were repaired, for a job that has no row to say it in."""
+        notes = self.spectra.notes.columns()
+        rows = pl.DataFrame({"name": self.spectra.names, **notes}).filter(pl.col("status") != "ok")
+        for status, note, names in rows.group_by("status", "notes", maintain_order=True).all().head(20).iter_rows():
+            self.messages.append(Caution(f"{'Left out: ' if status == 'error' else ''}{listed(names)}: {note}"))
+
+    def samples_and_groups(self, rows: Mask, group: str | None) -> tuple[Indices, Indices]:
+        """For ``rows``: the physical samples (one name, or the same spectrum twice), and the groups of them."""
+        samples = linked(
+            name_codes(self.spectra.names.filter(rows).str.to_lowercase()), fingerprints(self.spectra.values[rows])
+        )
+        if group is None:
+            return samples, samples
+        groups = linked(samples, name_codes(self.text(group).filter(rows).str.to_lowercase()))
+        if groups.max() == 0:
+            raise InputError(
+                f"Grouping by {group} leaves one group, so nothing can be held out. Groups that share a sample count "
+                "as one."
+            )
+        return samples, groups
+
+    def calibration_set(self, target: str, group: str | None) -> tuple[CalibrationSet, Indices]:
+        """The usable spectra that have a reference for ``target``, and their rows."""
+        values = self.numbers(target)
+        rows = self.usable & np.isfinite(values)
+        if (count := len(np.unique(name_codes(self.spectra.names.filter(rows))))) >= MIN_SAMPLES:
+            samples, groups = self.samples_and_groups(rows, group)
+            count = samples.max() + 1
+        if count < MIN_SAMPLES:
+            raise InputError(
+                f"{count} distinct samples have both a spectrum and a value of {target}. A calibration needs at least "
+                f"{MIN_SAMPLES}, and should have 24 or more."
+            )
+        if np.ptp(values[rows]) == 0:
+            raise InputError(f"{target} is {values[rows][0]:g} in every sample, so there is nothing to calibrate.")
+        if samples.max() + 1 - max(np.bincount(groups[np.unique(samples, return_index=True)[1]])) < 4:
+            raise InputError(f"One group of {group} holds all but a few samples, too few to calibrate on.")
+        lacking = int((self.usable & ~rows).sum())
+        self.messages.append(
+            f"{target}: {rows.sum():,} spectra of {count:,} samples"
+            + (f" in {groups.max() + 1:,} groups by {group}" if group else "")
+            + (f"; {lacking:,} more have no reference." if lacking else ".")
+        )
+        data = CalibrationSet(self.spectra.wavelengths, self.spectra.values[rows], values[rows], samples, groups)
+        return data, np.flatnonzero(rows)

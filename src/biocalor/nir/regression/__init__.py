@@ -1,0 +1,1 @@
+"""From pretreated spectra and reference values to a predictor."""

@@ -1,0 +1,1 @@
+"""Moving a calibration to a second instrument."""

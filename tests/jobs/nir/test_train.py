@@ -1,0 +1,151 @@
+import numpy as np
+import polars as pl
+import polars.selectors as cs
+import pytest
+
+from biocalor import InputError, nir
+from biocalor.nir.calibration.statistics import Margins, calibration_scores
+
+SPECTRUM = cs.matches(r"^\d")
+
+
+def said(result):
+    return " ".join(result.messages)
+
+
+def per_sample(frame, values):
+    return pl.Series(values).gather(frame["sample"].rle_id())
+
+
+def test_the_figures_of_a_hand_calculation():
+    figures = calibration_scores(np.array([18.0, 19, 20, 21, 22]), np.array([18.3, 19.1, 20.4, 20.9, 22.3]))
+    expected = {"rmse": 0.2683, "bias": 0.2, "sep": 0.2, "slope": 1.0041, "rpd": 7.906, "rer": 20.0, "r2": 0.964}
+    assert figures == pytest.approx(expected, rel=2e-4)
+
+
+def test_intervals_follow_errors_that_grow_with_the_level():
+    random = np.random.default_rng(0)
+    level = random.uniform(1, 10, 6000)
+    errors = random.normal(0, 0.1 * level)
+    interval = Margins.from_errors((level + errors)[:1000], level[:1000], 1000)
+    for part in (level < 4, level > 7):
+        assert 0.85 < (np.abs(errors) <= interval(level))[part].mean() < 0.97
+
+
+def test_the_default_predicts_new_samples_as_well_as_it_says(default_run, deliveries, delivery_references):
+    scored = nir.validate(default_run.model, deliveries, references=delivery_references)
+    assert scored["target"].to_list() == ["ash", "char"]
+    assert (scored["rmsep"] < 2 * default_run.frame["rmsecv"]).all()
+    assert (scored["r2"] > 0.9).all()
+    target = nir.load_calibration(default_run.model).targets[0]
+    assert len(target.members) > 1
+    assert sum(member.weight for member in target.members) == pytest.approx(1)
+    assert (target.header, target.basis) == ("ash", "dry")
+
+
+def test_random_references_have_no_skill_though_replicates_agree(simulated, deliveries):
+    result = nir.train(simulated.with_columns(ash=per_sample(simulated, np.random.default_rng(0).random(18))), "ash")
+    assert result.frame["r2"][0] < 0.1
+    assert "no skill" in said(result)
+    assert nir.predict(result.model, deliveries)["notes"].str.contains("no skill").all()
+
+
+def test_a_held_out_prediction_never_sees_its_own_reference(simulated):
+    changed = simulated.with_columns(ash=pl.when(sample="hickory_2").then(30).otherwise("ash"))
+    runs = [nir.train(frame, "ash", folds=3) for frame in (simulated, changed)]
+    own = [run.tables["held-out predictions"].filter(sample="hickory_2")["predicted"] for run in runs]
+    np.testing.assert_allclose(*own)
+
+
+def test_a_wrong_reference_is_named_and_kept_until_it_is_excluded(simulated):
+    wrong = simulated.with_columns(ash=pl.when(sample="hickory_2").then(9).otherwise("ash"))
+    kept, refitted = (nir.train(wrong, "ash", pretreatment="snv", exclude=names) for names in ((), "hickory_2"))
+    assert "check the references of hickory_2." in said(kept)
+    assert (kept.frame["samples"][0], refitted.frame["samples"][0]) == (18, 17)
+    assert refitted.frame["rmsecv"][0] < kept.frame["rmsecv"][0] / 5
+
+
+def test_whole_groups_are_held_out(simulated):
+    frame = simulated.with_columns(batch_effect=pl.col("species").rank("dense").cast(float) % 2)
+    by_sample, by_species = (
+        nir.train(frame, "batch_effect", method="kpls", pretreatment="d1", group=g).frame for g in (None, "species")
+    )
+    assert by_species["rmsecv"][0] > 1.5 * by_sample["rmsecv"][0]
+
+
+@pytest.mark.parametrize("method", ["pcr", "pls", "kpls", "svr"])
+def test_a_fixed_recipe_equals_its_estimator(simulated, deliveries, method):
+    model = nir.train(simulated, "char", method=method, pretreatment="M4", folds=2).model
+    estimator = {"pcr": nir.PCR, "pls": nir.PLS, "kpls": nir.KernelPLS, "svr": nir.SVR}[method](pretreatment="M4")
+    estimator.fit(simulated.select(SPECTRUM), simulated["char"], simulated["sample"].rle_id())
+    expected = estimator.predict(deliveries.select(SPECTRUM))
+    np.testing.assert_allclose(nir.predict(model, deliveries)["predicted_char"], expected, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("change", "options"),
+    [
+        (lambda frame: frame.filter(scan=1).head(14), {"folds": 50}),
+        (lambda frame: frame.filter(scan=1).head(6), {}),
+        (lambda frame: frame.filter(scan=1).head(6), {"method": "kpls", "pretreatment": "M3", "components": 40}),
+        (lambda frame: frame.filter(scan=1).head(7), {"method": "svr", "folds": 2}),
+        (lambda frame: frame.filter(scan=1), {"method": "pcr", "components": 40}),
+        (lambda frame: frame.with_columns(pl.lit(0.5).alias(str(nm)) for nm in range(1000, 1400, 4)), {"folds": 2}),
+        (lambda frame: frame.with_columns(pl.when(scan=1).then(pl.col("ash", "1500"))), {"folds": 2}),
+        (lambda frame: frame.with_columns(ash=(pl.col("sample") == "hickory_1").cast(float)), {"folds": 2}),
+        (lambda frame: frame.with_columns(day=pl.col("species") < "i"), {"group": "day"}),
+        (lambda frame: frame.select("sample", "ash", "1412", "2204", "1800"), {"folds": 2}),
+        (lambda frame: frame, {"before": "splice,bin:8", "crop": "1100-2400", "folds": 2}),
+    ],
+)
+def test_awkward_sets_give_finite_answers(simulated, deliveries, change, options):
+    result = nir.train(change(simulated), "ash", **options)
+    assert np.isfinite(result.frame["rmsecv"][0])
+    answer = nir.predict(result.model, deliveries).select(cs.starts_with("predicted", "q_", "t2_"))
+    assert np.isfinite(answer.to_numpy()).all()
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "message"),
+    [
+        (lambda frame: frame.head(12), {}, "4 distinct samples"),
+        (lambda frame: frame.with_columns(ash=None), {}, "0 distinct samples"),
+        (lambda frame: frame.with_columns(ash=1), {}, "nothing to calibrate"),
+        (lambda frame: frame.drop("ash"), {}, "references="),
+        (lambda frame: frame, {"group": "scan"}, "leaves one group"),
+        (lambda frame: frame, {"exclude": "oak"}, "names no sample: oak"),
+        (lambda frame: frame, {"method": "forest"}, "must be one of"),
+        (lambda frame: frame, {"method": "svr", "components": 3}, "components="),
+        (lambda frame: frame, {"folds": 1}, "at least 2"),
+        (lambda frame: frame, {"before": "osc"}, "learn nothing"),
+        (lambda frame: frame, {"crop": "100-200"}, "1000 to 2500 nm"),
+    ],
+)
+def test_what_cannot_be_calibrated_gets_a_plain_message(simulated, change, options, message):
+    with pytest.raises(InputError, match=message):
+        nir.train(change(simulated), "ash", **options)
+
+
+@pytest.mark.parametrize("recipe", ["autoscale", "crop:1200-2400,bin:12,M4", "snv,d1"])
+def test_the_exported_equation_gives_the_models_predictions(simulated, deliveries, recipe):
+    model = nir.train(simulated, "ash", pretreatment=recipe, folds=2).model
+    terms, values = nir.equation.run(model).frame, deliveries.select(SPECTRUM).to_numpy()
+    if "snv" in recipe:
+        assert terms["applies_to"][0] == "absorbance after snv"
+        values = (values - values.mean(axis=1, keepdims=True)) / values.std(axis=1, keepdims=True)
+    by_hand = terms["coefficient"][0] + values @ terms["coefficient"][1:].to_numpy()
+    np.testing.assert_allclose(by_hand, nir.predict(model, deliveries)["predicted_ash"], atol=1e-4)
+
+
+def test_a_combination_has_no_equation(default_run):
+    with pytest.raises(InputError, match="pls or pcr"):
+        nir.equation(default_run.model)
+
+
+def test_tecator_fat_beats_tuned_pls_with_honest_intervals(reference_data):
+    path = reference_data / "nir" / "tecator.csv"
+    model = nir.train(path, "fat", where={"split": "train"}).model
+    scored = nir.validate(model, path, where={"split": "test"}).row(0, named=True)
+    assert scored["rmsep"] < 0.55
+    assert scored["coverage"] > 0.85
+    assert scored["flagged"] < 0.08
