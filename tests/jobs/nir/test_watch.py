@@ -224,7 +224,7 @@ def test_a_watch_in_a_thread_reports_rows_until_it_is_stopped(model, plant):
 
 def test_a_killed_process_goes_on_where_it_stopped(model, plant, tmp_path):
     model.save(path := tmp_path / "ash.biocalor")
-    command = [sys.executable, "-m", "biocalor", "nir", "watch", plant.folder, "--model", path, "-o", plant.table]
+    command = [sys.executable, "-m", "biocalor", "nir", "watch", plant.folder, path, "-o", plant.table]
     values = scans(600, 1)[1]
     plant.deliver(values[:500])
     with subprocess.Popen([*command, "--settle", "0"], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:

@@ -17,7 +17,8 @@ from biocalor.tables.read import TableSource
 MAX_TRAINING_ROWS = 50_000
 
 Targets = Annotated[
-    str | Sequence[str], Hint("The column of reference values. Give several, or use commas.", "Property", ("--target",))
+    str | Sequence[str],
+    Hint("The column of reference values. Give several, or use commas.", "Property", flags=("--target",)),
 ]
 ReferenceTable = Annotated[
     TableSource | None, Hint("A table of reference values, joined to the spectra by sample name.", "Reference values")

@@ -14,6 +14,7 @@ from biocalor.fuel.quantities import COMPOSITION, ENERGIES
 from biocalor.fuel.reading import read_fuels
 from biocalor.hhv.models import load
 from biocalor.jobs.definition import job
+from biocalor.jobs.fuel.grade import Graded, grade
 from biocalor.jobs.nir._answers import Predicted, predict_spectra
 from biocalor.jobs.nir._options import ChainOptions, reading_options
 from biocalor.jobs.result import Result, predicted_columns
@@ -25,7 +26,6 @@ from biocalor.nir.fuel_chain.propagation import Chain
 from biocalor.nir.fuel_chain.targets import FuelTarget, fuel_quantities
 from biocalor.nir.reading.sources import SpectraSource, read_spectra
 from biocalor.options import option, setting
-from biocalor.planning.grading import grade
 from biocalor.tables.notes import STATUSES, Notes
 from biocalor.tables.table import Table
 
@@ -204,7 +204,8 @@ def _classes(
     columns: Columns = {}
     for suffix, kind in origins.items():
         graded = grade.run(fuels, origin=kind, scheme=scheme)
-        verdicts = [] if suffix else [f"{name}_{key}" for name, key in graded.details]
+        assert isinstance(graded, Graded)
+        verdicts = [] if suffix else [f"{name}_{key}" for name, key in graded.verdicts]
         columns |= {name + suffix: graded.frame[name] for name in ("class", "best_possible_class", *verdicts)}
         columns[f"class_notes{suffix}"] = graded.frame["notes"].set(graded.frame["status"] == "error", "")
         said += [message for message in graded.messages if not message.startswith("The predicted_")]
