@@ -25,10 +25,10 @@ def test_standard_output_holds_only_the_table(run):
 
 
 def test_three_lines_need_attention_and_rows_that_share_a_problem_count_together(run, tmp_path):
-    rows = [f"lot {n},50,6,0.2,{43 + n / 10},2" for n in range(5)] + ["hot,50,6,30,,2", "wet,50,14,0.2,,2"]
+    rows = [f"lot {n},50,6,0.2,{39.5 + n / 10},2" for n in range(5)] + ["hot,50,6,30,,2", "wet,50,14,0.2,,2"]
     rows += ["sooty,97,1,0.2,,1", "stony,3,0.3,0.1,,96", "bad,x,6,0.2,,2", "worse,y,6,0.2,,2"]
     (tmp_path / "lab.csv").write_text("sample,C,H,N,O,ash\n" + "\n".join(rows))
-    lines = run("hhv predict lab.csv")[2].splitlines()
+    lines = run("hhv predict lab.csv --basis dry")[2].splitlines()
     errors, *warnings = (line for line in lines if line.startswith("lab.csv, row"))
     assert "row 11 (bad) and 1 more row: C:" in errors and len(warnings) == 3
     assert "row 2 (lot 0) and 4 more rows: Ash + C" in warnings[0] and "--verbose lists" in warnings[-1]

@@ -44,7 +44,7 @@ def test_a_prediction_that_straddles_a_limit_is_undecided(wood):
 
 
 def test_straw_is_never_graded_as_wood(pellets):
-    with pytest.raises(InputError, match="--origin"):
+    with pytest.raises(InputError, match="origin="):
         fuel.grade(pellets)
     with pytest.raises(InputError, match="not for straw"):
         fuel.grade(pellets, scheme="enplus", origin="straw")

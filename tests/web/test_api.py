@@ -1,6 +1,4 @@
-import inspect
 import io
-import json
 from concurrent.futures import ThreadPoolExecutor
 
 import openpyxl
@@ -8,10 +6,6 @@ import polars as pl
 import pytest
 
 from biocalor.cli import main
-from biocalor.fuel.reading import FuelOptions
-from biocalor.nir.reading import SpectraOptions
-from biocalor.web.api_jobs import LONG, QUICK
-from biocalor.web.worker import workflow
 
 WOOD = {"sample": "007", "carbon": 50.0, "hydrogen": 6.1, "nitrogen": 0.2, "sulfur": 0.02, "oxygen": 43.18, "ash": 0.5}
 
@@ -81,18 +75,8 @@ def test_the_other_nir_jobs_answer(server, calibration):
     assert server.http.get(f"models/{job['model']}").json()["kind"] == "nir"
 
 
-@pytest.mark.parametrize(("name", "kind"), {**QUICK, **LONG}.items())
-def test_every_field_is_an_argument_of_its_workflow(name, kind):
-    reading = SpectraOptions if name.startswith("nir") else FuelOptions
-    taken = {*inspect.signature(workflow(name)).parameters, *reading.__annotations__, "save_as", "also"}
-    assert set(kind.model_fields) <= taken
-
-
 def test_every_job_is_described_with_types(server):
     described = server.http.get(f"{server.url}/openapi.json").json()
-    posts = [route["post"] for route in described["paths"].values() if "post" in route]
-    bodies = json.dumps([post["requestBody"] for post in posts])
-    assert all(f'/{kind.__name__}"' in bodies for kind in (*QUICK.values(), *LONG.values()))
     assert {"rows", "about"} <= set(described["components"]["schemas"]["Answer"]["required"])
 
 

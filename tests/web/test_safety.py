@@ -5,10 +5,10 @@ import shlex
 import pytest
 from fastapi.testclient import TestClient
 
-from biocalor.cli import main
+from biocalor.cli import main, shortcut
 from biocalor.errors import InputError
 from biocalor.learning.model_file import BUNDLED
-from biocalor.web import guard, shortcut
+from biocalor.web import guard
 from biocalor.web.app import create_app
 from biocalor.web.guard import Access
 from biocalor.web.problems import Refusal

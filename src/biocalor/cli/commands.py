@@ -115,7 +115,8 @@ def _parameters(path: str, option: Option) -> Iterator[inspect.Parameter]:
         settings["allow_leading_hyphen"] = True
     place = inspect.Parameter.POSITIONAL_ONLY if option.positional else inspect.Parameter.KEYWORD_ONLY
     for end, flags in enumerate([(flag,) for flag in hint.flags] if _is_range(option) else [_flags(option)]):
-        annotation = Annotated[kind, Parameter(name=None if option.positional else flags, **settings)]  # type: ignore[valid-type]
+        spec = Parameter(name=None if option.positional else flags, **settings)
+        annotation: Any = Annotated[kind | None if default is None else kind, spec]
         yield inspect.Parameter(_variable(path, end), place, default=default, annotation=annotation)
 
 

@@ -40,9 +40,9 @@ def serve(
     """
     import platformdirs
 
+    from biocalor.cli.shortcut import write_shortcut
     from biocalor.web.guard import Access
     from biocalor.web.server import run
-    from biocalor.web.shortcut import write_shortcut
 
     access = Access(host, token, tuple(allow_host or ()))
     folder = (models or platformdirs.user_data_path("biocalor", appauthor=False) / "models").resolve()

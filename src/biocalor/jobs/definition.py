@@ -87,7 +87,7 @@ class TableJob(Job[P]):
     ) -> Pandas: ...
     @overload
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> pl.DataFrame: ...
-    def __call__(self: Any, *args: Any, **kwargs: Any) -> Any:
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:  # type: ignore[misc]
         result = self.run(*args, **kwargs)
         for message in result.messages:
             logging.getLogger("biocalor").info(message)

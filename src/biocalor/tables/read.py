@@ -17,7 +17,7 @@ from biocalor.tables.delimited import as_utf8, read_delimited
 from biocalor.tables.files import MAX_UNPACKED_BYTES, File, PathLike, read_file
 from biocalor.tables.frames import PandasFrame, from_pandas, from_records, is_pandas
 from biocalor.tables.layout import Vocabulary, check_size, find_table
-from biocalor.tables.table import Table
+from biocalor.tables.table import UNNAMED, Table
 
 TableSource = Annotated[
     PathLike | File | Table | pl.DataFrame | pl.LazyFrame | PandasFrame | Mapping[str, Any] | Sequence[Any],
@@ -36,11 +36,11 @@ def read_table(source: TableSource, vocabulary: Vocabulary = _ANY_HEADER, *, she
     if isinstance(source, str | os.PathLike | File):
         table = _read_file(read_file(source), vocabulary, sheet)
     elif isinstance(source, pl.DataFrame | pl.LazyFrame):
-        table = _whole("the table", source.lazy().collect())
+        table = _whole(UNNAMED, source.lazy().collect())
     elif is_pandas(source):
-        table = replace(_whole("the table", from_pandas(source)), pandas_frame=source)
+        table = replace(_whole(UNNAMED, from_pandas(source)), pandas_frame=source)
     elif isinstance(source, Mapping | Sequence):
-        table = _whole("the table", from_records(source, "the table"))
+        table = _whole(UNNAMED, from_records(source, UNNAMED))
     else:
         raise InputError(
             f"A {type(source).__name__} is not a table. Give a path, a mapping, or a pandas or polars frame."

@@ -13,6 +13,8 @@ from biocalor.errors import InputError
 from biocalor.tables.cells import Numbers, decimal_mark, parse_numbers
 from biocalor.tables.notes import Notes
 
+UNNAMED = "the table"
+"""The name of a table that is no file."""
 _SUMMARY = r"(?i)^\s*((grand )?totals?|sum|summe|suma|gesamt|s\.?d\.?|st(d|andard)\.? ?dev(iation)?\.?):?\s*$"
 
 
@@ -52,9 +54,9 @@ class Table:
             self.frame[text].str.contains(_SUMMARY).fill_null(False).to_numpy() if text else np.zeros(len(self), bool)
         )
 
-    def place(self, row: int) -> str:
+    def place(self, row: int | np.integer[Any]) -> str:
         """Where a row stands, for a message."""
-        return f"{self.name}, row {self.lines[row]}"
+        return f"Row {self.lines[row]}" if self.name == UNNAMED else f"{self.name}, row {self.lines[row]}"
 
     def with_blank_row(self) -> "Table":
         return replace(self, frame=pl.concat([self.frame, self.frame.clear(1)]))

@@ -169,7 +169,7 @@ def _with_feeds(table: Table, header: str | None, feeds: Feeds) -> Table:
     if len(strangers):
         row = int(strangers[0])
         name = str(table.frame[header][row] or "")[:60]
-        raise InputError(f'{table.name}, row {table.lines[row]}: "{name}" does not tell which feed it is. {advice}')
+        raise InputError(f'{table.place(row)}: "{name}" does not tell which feed it is. {advice}')
     found = wanted.to_frame("name").join(named, on="name", how="left", maintain_order="left").drop("name")
     messages = [*table.messages, f"Their feeds are found by name in {source}."]
     return replace(table, frame=table.frame.hstack(found), messages=messages)
@@ -227,9 +227,7 @@ def read_measured(source: TableSource, options: FuelOptions, group: str | None, 
 def _left_out(fuels: Fuels) -> list[str]:
     rows = np.flatnonzero(fuels.notes.failed)
     reasons = fuels.notes.columns()["notes"]
-    lines = [
-        f"{fuels.table.name}, row {fuels.table.lines[row]} is left out: {reasons[row]}" for row in rows[:5].tolist()
-    ]
+    lines = [f"{fuels.table.place(row)} is left out: {reasons[row]}" for row in rows[:5].tolist()]
     if len(rows) == len(fuels):
         raise InputError(f"There is no usable run. {lines[0]}")
     if len(rows) > len(lines):

@@ -120,7 +120,7 @@ def read_limits(source: TableSource) -> list[Limit]:
                 if not np.isnan(bound := numbers.values[row]):
                     limits.append(limit(entry["quantity"], upper, float(bound), confirmed=confirmed, **about))
             except InputError as error:
-                raise InputError(f"{table.name}, row {table.lines[row]}: {error}") from error
+                raise InputError(f"{table.place(row)}: {error}") from error
     if not limits:
         raise InputError(f"{table.name} holds no limit.")
     return limits

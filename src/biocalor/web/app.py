@@ -20,9 +20,9 @@ from biocalor import __version__, fuel, hhv, torrefaction
 from biocalor.errors import InputError
 from biocalor.jobs.examples import example_files
 from biocalor.tables.files import File
-from biocalor.web import api_inputs, api_jobs, api_models, api_results
 from biocalor.web.guard import STATIC, Access, Guard
 from biocalor.web.problems import Problem, handle_problems
+from biocalor.web.routes import inputs, jobs, models, results
 from biocalor.web.workspace import Workspace
 
 PLOTLY = Path(str(files("plotly") / "package_data"))
@@ -56,7 +56,7 @@ def create_app(folder: Path, access: Access | None = None) -> FastAPI:
     )
     app.state.workspace = workspace
     refusals: dict[int | str, Any] = {code: {"model": Problem, "description": "Refused"} for code in (422, "4XX")}
-    for part in (api_jobs, api_inputs, api_results, api_models):
+    for part in (jobs, inputs, results, models):
         app.include_router(part.router, prefix="/api", responses=refusals)
 
     @app.get("/", include_in_schema=False)

@@ -121,9 +121,7 @@ def _refuse_bad_feeds(fuels: Fuels, amounts: Array) -> None:
     """A mix without one of its feeds would be another mix."""
     for row in np.flatnonzero(fuels.notes.failed & ~fuels.table.summary_rows):
         if amounts[row] != 0 or fuels.notes.failed.all():
-            raise InputError(
-                f"{fuels.table.name}, row {fuels.table.lines[row]}: {fuels.notes.columns()['notes'][int(row)]}"
-            )
+            raise InputError(f"{fuels.table.place(row)}: {fuels.notes.columns()['notes'][int(row)]}")
     amounts[fuels.notes.failed] = 0
     if not amounts.sum() > 0:
         raise InputError("At least one feed needs a share above 0.")

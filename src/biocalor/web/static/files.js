@@ -155,7 +155,7 @@ export function grid(name, label, columns, { rows = 3, required, hint } = {}) {
   const content = el("div", el("div.grid", table), button("Add a row", addRow, { className: "quiet" }));
   const node = field(content, name, table, { read, write, hint });
   write();
-  return Object.assign(node, { isNamedIn: (text) => text.includes("the table, row") });
+  return Object.assign(node, { isNamedIn: (text) => /\bRow \d/.test(text) });
 }
 
 /** One table, given either way. */

@@ -11,8 +11,8 @@ from biocalor.jobs.result import Result
 from biocalor.reports.page import render
 from biocalor.tables.read import read_table
 from biocalor.web import views
-from biocalor.web.api_jobs import Limit
 from biocalor.web.problems import Refusal
+from biocalor.web.routes.jobs import Limit
 from biocalor.web.schema import Row
 from biocalor.web.workspace import Held
 

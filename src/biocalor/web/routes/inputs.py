@@ -20,9 +20,9 @@ from biocalor.jobs.signature import Option
 from biocalor.options import spelled
 from biocalor.tables.files import File
 from biocalor.tables.read import read_table
-from biocalor.web.api_results import attachment
 from biocalor.web.guard import MAX_UPLOAD_BYTES
 from biocalor.web.problems import Refusal
+from biocalor.web.routes.results import attachment
 from biocalor.web.schema import FromPage, body_model, spelling
 from biocalor.web.views import MAX_COLUMNS
 from biocalor.web.workspace import Held

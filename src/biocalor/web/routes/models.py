@@ -5,9 +5,9 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Form, Response, UploadFile
 
 from biocalor.learning.model_file import SUFFIX, read_model
-from biocalor.web.api_inputs import uploaded
-from biocalor.web.api_results import attachment
 from biocalor.web.library import StoredModel
+from biocalor.web.routes.inputs import uploaded
+from biocalor.web.routes.results import attachment
 from biocalor.web.workspace import Held
 
 router = APIRouter(tags=["models"])
