@@ -1,0 +1,109 @@
+"""What ``train`` and ``study`` share: their options, and the rows of a table that a model can learn from."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Annotated, TypedDict
+
+import numpy as np
+import polars as pl
+
+from biocalor.errors import InputError
+from biocalor.fuel.headers import parse_header
+from biocalor.fuel.quantities import ANALYSES, COMPOSITION, ENERGIES, spoken
+from biocalor.fuel.reading import Fuels
+from biocalor.hhv.bomb_results import BombResults
+from biocalor.hhv.models import default_model
+from biocalor.hhv.network.training import Settings
+from biocalor.hhv.values import model_inputs
+from biocalor.learning.inputs import take
+from biocalor.messages import Caution
+from biocalor.options import Hint, setting
+
+_Network = partial(Hint, group="The network")
+InputColumns = Annotated[
+    Sequence[str],
+    Hint("A column to use as an input. By default, the analyses that most rows have.", flags=("--input",)),
+]
+
+
+class NetworkOptions(TypedDict, total=False):
+    hidden: Annotated[Sequence[int], _Network("Units in each hidden layer; the default is 6,6.", "Hidden layers")]
+    learning_rate: Annotated[float, _Network("The default is 0.3.")]
+    momentum: Annotated[float, _Network("The default is 0.4.")]
+    epochs: Annotated[int, _Network("The default is 15,000; in fine-tuning, up to 1,000 with early stopping.")]
+    seed: Annotated[int, _Network("Seeds the weights and the splits; the default is 0.")]
+
+
+def network_settings(given: NetworkOptions | None, usual: Settings) -> Settings:
+    settings = replace(usual, **(given or {}))  # type: ignore[arg-type]
+    return replace(settings, hidden=tuple(settings.hidden))
+
+
+def input_names(fuels: Fuels, given: Sequence[str], *, choose: bool = True) -> tuple[str, ...]:
+    """Our names for the user's columns. Without any, and if asked to, those of paper 1's nine that most rows have."""
+    if not given and choose:
+        values = {name: fuels.values(name)[~fuels.notes.failed] for name in ("moisture", *ANALYSES)}
+        known = {name: column[~np.isnan(column)] for name, column in values.items()}
+        names = [name for name in values if len(known[name]) > 0.6 * len(values[name]) and np.ptp(known[name]) > 0]
+        return tuple(names or ["carbon"])
+    names = []
+    for text in given:
+        column = fuels.table.lookup(text)
+        meaning = fuels.meanings.get(column) if column else parse_header(text)
+        name = meaning.name.removesuffix("_ar") if meaning else ""
+        if name in ENERGIES:
+            raise InputError(f'"{text}" is a heating value, so it cannot be an input.')
+        names.append(name if name in (*COMPOSITION, "moisture") else fuels.table.find(text))
+    return tuple(dict.fromkeys(names))
+
+
+def bomb_results(
+    fuels: Fuels,
+    names: tuple[str, ...],
+    least: int,
+    *,
+    group: str | None = None,
+    whole: bool = True,
+    varied: bool = True,
+) -> BombResults:
+    """Sound rows with a measured gross value and, if ``whole``, every input. There must be ``least`` distinct ones."""
+    table = fuels.table
+    inputs = model_inputs(fuels, default_model()) | {name: fuels.values(name) for name in names}
+    if fuels.header("hhv") is None:
+        advice = setting(columns={"hhv": "HEADER"})
+        raise InputError(f"{table.name} has no measured gross value. Add a column hhv, or {advice}.")
+    fuels.notes.error(np.isnan(fuels.dry["hhv"]), "It has no measured gross value.")
+    if whole:
+        for name in names:
+            fuels.notes.error(np.isnan(inputs[name]), "It has no {}.", spoken(name))
+    else:
+        fuels.notes.error(default_model().level_of(inputs) < 0, "It has no carbon, ash or volatile matter.")
+    rows, failed = np.flatnonzero(~fuels.notes.failed), np.flatnonzero(fuels.notes.failed)
+    reasons = fuels.notes.columns()["notes"]
+    left_out = " ".join(f"Row {table.lines[row]}: {reasons[int(row)]}" for row in failed[:3])
+    if left_out:
+        left_out = f"Left out: {len(failed):,} of {len(table):,} rows. {left_out}"
+        fuels.messages.append(Caution(left_out))
+
+    keys = table.frame[table.find(group)].cast(pl.String).fill_null("") if group else fuels.names
+    groups = keys.gather(rows).rank("dense").to_numpy().astype(np.intp)
+    if group is None and len(np.unique(groups)) < least:  # the names are kinds of fuel, not samples
+        groups = np.arange(len(rows))
+    if len(rows) < least:
+        raise InputError(
+            f"{table.name} has {len(rows)} usable rows, and this needs at least {least}. {left_out}".strip()
+        )
+    if len(np.unique(groups)) < 2:
+        raise InputError(f'{table.name}: "{group}" has one value, and cross-validation needs at least two groups.')
+    inputs = take(inputs, rows)
+    hhv = fuels.dry["hhv"][rows]
+    for name, values in ({"hhv": hhv} | {name: inputs[name] for name in names}).items():
+        known = values[~np.isnan(values)]
+        if len(known) <= len(rows) / 2:
+            raise InputError(f"{table.name}: {spoken(name)} is missing in most rows. Leave it out, or fill it in.")
+        if varied and np.ptp(known) == 0:
+            raise InputError(
+                f"{table.name}: {spoken(name)} is the same in every row, so nothing can be learned from it."
+            )
+    return BombResults(names, inputs, hhv, groups, fuels.names.gather(rows))
