@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Annotated, TypedDict, Unpack
 
 import numpy as np
@@ -15,6 +15,7 @@ from biocalor.fuel.arithmetic import total_moisture, wet_basis_moisture
 from biocalor.fuel.bases import Reading, Values, fill_by_difference, moistures, to_dry
 from biocalor.fuel.basis_detection import Stated, decide, differing
 from biocalor.fuel.columns import MEASURED, Column, assign_columns, read_columns, read_numbers
+from biocalor.fuel.fuel_types import RowTypes, identify
 from biocalor.fuel.headers import FUEL_HEADERS, Header, basis_in, basis_in_title
 from biocalor.fuel.quantities import BASES, COMPOSITION, ELEMENTS, ENERGIES, MOISTURES, QUANTITIES, Basis, spoken
 from biocalor.messages import Caution, Guess
@@ -53,6 +54,9 @@ class FuelOptions(TypedDict, total=False):
         _Reading("NAME=HEADER reads that column as that quantity; NAME= reads none as it.", flags=("--column",)),
     ]
     sheet: Annotated[str | None, _Reading("The sheet of a workbook to read.")]
+    fuel_type: Annotated[
+        str | None, _Reading("The kind of fuel, such as spruce pellets or wheat straw, for rows that state none.")
+    ]
 
 
 @dataclass(eq=False)
@@ -73,6 +77,10 @@ class Fuels:
     """Rows taken by difference."""
     readings: list[Reading] = field(default_factory=list)
     """The readings that the user must choose between, if any."""
+    fuel_type: str | None = None
+    """The option, for rows without a type of their own."""
+    typed: bool = True
+    """False for products, which the table's names and types do not describe."""
 
     def __len__(self) -> int:
         return len(self.table)
@@ -91,6 +99,13 @@ class Fuels:
     def names(self) -> pl.Series:
         numbered = "row " + pl.Series(self.table.lines).cast(pl.String)
         return self.table.frame[self.label[0]].cast(pl.String).fill_null(numbered) if self.label else numbered
+
+    @cached_property
+    def types(self) -> RowTypes:
+        """Each row's fuel type. The first use adds the notes on types that cannot be used."""
+        headers = self.header("fuel_type"), next(iter(self.label), None), self.table.lookup("origin")
+        stated, names, origins = (self.table.frame[one] if one and self.typed else None for one in headers)
+        return identify(stated, self.fuel_type if self.typed else None, names, origins, self.dry, self.notes)
 
     def condition(self, name: str) -> Array:
         """A column such as temperature [°C], time [min], mass_yield [%] or particle_size [mm]; NaN without one."""
@@ -123,7 +138,7 @@ def read_fuels(source: TableSource, *, prefix: str = "", **options: Unpack[FuelO
             for header, meaning in meanings.items()
             if meaning.name.startswith(prefix) or meaning.name in ("sample", "basis")
         }
-    elif not any(meaning.name in MEASURED for meaning in meanings.values()):
+    elif not options.get("fuel_type") and not any(one.name in (*MEASURED, "fuel_type") for one in meanings.values()):
         raise InputError(
             f"{table.name} has no column that holds a fuel quantity, such as carbon, ash or volatile matter. Its "
             f"columns are {table.listed_columns()}. To name them, {setting(columns={'carbon': 'HEADER'})}."
@@ -135,6 +150,7 @@ def read_fuels(source: TableSource, *, prefix: str = "", **options: Unpack[FuelO
         columns = _with_row_bases(table, meanings, columns, notes)
         checks.check_as_written(columns, notes)
         fuels = _convert(table, columns, meanings, notes, options)
+    fuels.fuel_type, fuels.typed = options.get("fuel_type"), not prefix
     if columns:
         fuels.messages[:0] = [*([] if prefix else table.messages), _describe(table, meanings, columns), *remarks]
     for header, meaning in meanings.items():

@@ -22,6 +22,7 @@ ANALYSIS = [
         "material, biomass, muestra, probe, probenname, bezeichnung, echantillon, amostra, campione",
         kind="text",
     ),
+    Quantity("fuel_type", "fuel type", spellings="fuel type, type of fuel, biomass type, brennstoffart", kind="text"),
     Quantity("basis", "basis", spellings="basis, reporting basis", kind="text"),
     _moisture(
         "moisture",
