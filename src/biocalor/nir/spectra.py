@@ -88,6 +88,12 @@ def name_codes(names: pl.Series) -> Indices:
     return np.array([seen.setdefault(name or row, len(seen)) for row, name in enumerate(names)], dtype=np.intp)
 
 
+def renumbered(codes: Indices) -> Indices:
+    """Codes from 0 in order of first appearance."""
+    _, firsts, inverse = np.unique(codes, return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(firsts))[inverse]
+
+
 def linked(*labellings: NDArray[np.integer]) -> Indices:
     """A number for each row, shared by rows that any chain of equal labels connects.
 

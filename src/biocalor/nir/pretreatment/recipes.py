@@ -2,12 +2,12 @@
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from biocalor.arrays import Array, Indices
+from biocalor.arrays import Array, Indices, Mask
 from biocalor.errors import InputError
 from biocalor.nir.pca import principal_axes
 from biocalor.nir.pretreatment.steps import Step, linear_map
@@ -15,6 +15,7 @@ from biocalor.nir.pretreatment.steps import Step, linear_map
 PRESETS = {"none": "", "m1": "", "m2": "msc,center", "m3": "center,osc", "m4": "d2,osc"}
 ASD_SPLICES = (1000.0, 1800.0)
 MAX_STEPS = 20
+LEAST_POINTS_TO_DERIVE = 9
 
 
 @dataclass(frozen=True)
@@ -30,8 +31,14 @@ class Training:
         return InputError(f"Pretreatment {self.text}: {reason}")
 
 
-def crop(data: Training, low: float, high: float) -> Step:
-    kept = np.flatnonzero((data.wavelengths >= min(low, high)) & (data.wavelengths <= max(low, high)))
+def in_ranges(wavelengths: Array, ends: Sequence[float]) -> Mask:
+    """The wavelengths within any of the ranges whose ``ends`` are given in pairs."""
+    ranges = np.sort(np.reshape(ends, (-1, 2)))
+    return ((ranges[:, :1] <= wavelengths) & (wavelengths <= ranges[:, 1:])).any(axis=0)
+
+
+def crop(data: Training, *ends: float) -> Step:
+    kept = np.flatnonzero(in_ranges(data.wavelengths, ends))
     if len(kept) < 2:
         raise data.refuse(f"the spectra run from {data.wavelengths[0]:g} to {data.wavelengths[-1]:g} nm.")
     return linear_map(data.text, data.wavelengths[kept], np.ones((len(kept), 1)), kept)
@@ -66,8 +73,19 @@ def savitzky_golay(data: Training, derivative: int, window: float, order: float)
     place = np.arange(-half, half + 1)[:, None] / max(half, 1)
     factors = np.array([math.perm(power, derivative) for power in powers]) / max(half, 1) ** derivative
     filters = (factors * place ** np.maximum(powers - derivative, 0)) @ np.linalg.pinv(place**powers)
-    starts = np.clip(np.arange(points) - half, 0, points - int(window))
+    first, after = _stretches(data.wavelengths, int(window))
+    starts = np.clip(np.arange(points) - half, first, after - int(window))
     return linear_map(data.text, data.wavelengths, filters[np.arange(points) - starts], starts)
+
+
+def _stretches(wavelengths: Array, least: int) -> tuple[Indices, Indices]:
+    """Where each point's stretch starts and stops. Gaps end a stretch, unless it would have under ``least`` points."""
+    steps, edges = np.abs(np.diff(wavelengths)), [0]
+    for gap in np.flatnonzero(steps[1:-1] > 4 * np.maximum(steps[:-2], steps[2:])) + 2:
+        if edges[-1] + least <= gap <= len(wavelengths) - least:
+            edges.append(gap)
+    ends = np.array([*edges, len(wavelengths)])
+    return ends[:-1].repeat(np.diff(ends)), ends[1:].repeat(np.diff(ends))
 
 
 def difference(data: Training) -> Step:
@@ -152,7 +170,7 @@ class Kind:
 
 
 KINDS = {
-    "crop": Kind(crop, "crop:FROM-TO", range(2, 3)),
+    "crop": Kind(crop, "crop:FROM-TO:FROM-TO", range(2, 41, 2)),
     "bin": Kind(binning, "bin:NM", range(2)),
     "splice": Kind(splice, "splice:NM:NM", range(9)),
     "center": Kind(center, "center", range(1), learns=True),
@@ -221,13 +239,20 @@ class Recipe:
 
 def _spell(name: str, numbers: tuple[float, ...]) -> str:
     spelled = [f"{number:g}" for number in numbers]
-    return f"crop:{'-'.join(spelled)}" if name == "crop" else ":".join([name, *spelled])
+    if name == "crop":
+        spelled = [f"{low}-{high}" for low, high in zip(spelled[::2], spelled[1::2], strict=True)]
+    return ":".join([name, *spelled])
+
+
+def window_for(points: int, usual: int) -> int:
+    """A derivative's window, widened for dense spectra and narrowed for short ones."""
+    return min(max(usual, usual * points // 750), points // 3) | 1
 
 
 def usual_recipes(points: int) -> list[Recipe]:
-    """The six pretreatments that an expert tries first. Windows widen for dense spectra and narrow for short ones."""
-    if points < 9:
+    """The six pretreatments that an expert tries first."""
+    if points < LEAST_POINTS_TO_DERIVE:
         return [Recipe()]
-    first, second = (min(max(usual, usual * points // 750), points // 3) | 1 for usual in (11, 15))
+    first, second = window_for(points, 11), window_for(points, 15)
     texts = ["none", "snv", f"d1:{first}", f"d2:{second}", f"snv,d1:{first}", f"d2:{second},snv"]
     return [Recipe.parse(text) for text in texts]

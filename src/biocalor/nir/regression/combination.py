@@ -1,25 +1,56 @@
-"""The search that ``nir train`` runs: many recipes, weighted by how well each predicts samples left out of its fit."""
+"""The search that ``nir train`` runs: by default an average of Gaussian processes and PLS over many pretreatments."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from biocalor.learning.metrics import rmse
-from biocalor.nir.pretreatment.recipes import Recipe
-from biocalor.nir.pretreatment.steps import Step, apply_steps
-from biocalor.nir.regression.gaussian_process import feature_sets, fit_process
+from biocalor.nir.pretreatment.recipes import LEAST_POINTS_TO_DERIVE, Recipe, usual_recipes, window_for
+from biocalor.nir.pretreatment.steps import Step
+from biocalor.nir.regression.gaussian_process import Process, fit_process
 from biocalor.nir.regression.predictor import Predictor
+from biocalor.nir.regression.robust import tempered
 from biocalor.nir.regression.tuning import CalibrationSet, Tuned, after_steps, grid_for, tune
 
 COMBINATION = "combination"
-# Chosen by cross-validation on the public sets.
-_SHARPNESS = 4
-"""A member's weight goes with its error to the power of minus this: clear winners lead, near ties are averaged."""
+
+# All of these were chosen by cross-validation within the training parts of the public sets.
+_PROCESSES = {
+    "snv,d1:{wide}": False,
+    "d2:{middle}": True,
+    "d1:{middle},snv": False,
+    "d1:{narrow}": True,
+    "d2:{narrow},snv": False,
+    "snv,d1:{narrow}": True,
+    "snv,d2:{wide}": False,
+    "d1:{wide}": False,
+    "none": False,
+}
+"""Each process's pretreatment, and whether it models the square root, which suits contents that bunch near zero."""
+_PILOTS = ("snv,d1:{middle}", "d2:{middle}")
+_WINDOWS = {"narrow": 7, "middle": 13, "wide": 23}
+_TOLERANCE = 0.3
+"""Weights fall as a bell of this width in the logarithm of the error: near ties are averaged, clear losers dropped."""
+_PLS_WEIGHT = 0.3
 _OPTIMISM = 10
 """A process tunes its weights on the rows that score it, so its error is raised by exp(this / samples)."""
-_SMALLEST_SHARE = 0.1
+_SMALLEST_SHARE = 0.05
 """Members with less than this share of the leader's weight are left out."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What the user fixed. Everything else is searched."""
+
+    method: str = COMBINATION
+    before: Recipe = field(default_factory=Recipe)
+    pretreatment: Recipe | None = None
+    settings: Mapping[str, float | None] = field(default_factory=dict)
+
+    def recipes(self, points: int) -> list[Recipe]:
+        """Those to try on spectra that have so many points after ``before``."""
+        return usual_recipes(points) if self.pretreatment is None else [self.pretreatment]
 
 
 @dataclass(frozen=True)
@@ -30,37 +61,44 @@ class Found:
     plain: Tuned
 
 
-def search(
-    data: CalibrationSet, recipes: Sequence[Recipe], method: str = COMBINATION, components: int | None = None
-) -> Found:
-    """Combine PLS and Gaussian processes over ``recipes``, or choose the best recipe for one ``method``."""
+def search(data: CalibrationSet, plan: Plan) -> Found:
+    """The combination, or the best recipe for one method."""
+    first, treated = data.pretreated(plan.before)
+    recipes = [plan.before + recipe for recipe in plan.recipes(len(treated.wavelengths))]
     grids = {"pls": grid_for("pls", data)}
-    if method != COMBINATION:
-        grids[method] = grid_for(method, data, {"components": components})
-    candidates: list[tuple[float, Predictor]] = []
-    plain = []
-    for seed, recipe in enumerate(recipes):
-        tuned = tune(data, recipe, grids)
-        plain.append(tuned["pls"])
-        chosen = tuned["pls" if method == COMBINATION else method]
-        candidates.append((chosen.error, chosen.predictor))
-        if method == COMBINATION:
-            candidates += _processes(data, chosen.predictor.steps, seed)
-    candidates.sort(key=lambda candidate: candidate[0])
-    members = _weighted(candidates if method == COMBINATION else candidates[:1])
-    return Found(members, min(plain, key=lambda one: one.error))
+    if plan.method != COMBINATION:
+        grids[plan.method] = grid_for(plan.method, data, plan.settings)
+    tuned = [tune(data, recipe, grids) for recipe in recipes]
+    plain = min((one["pls"] for one in tuned), key=lambda one: one.error)
+    if plan.method != COMBINATION:
+        return Found((min((one[plan.method] for one in tuned), key=lambda one: one.error).predictor,), plain)
 
-
-def _processes(data: CalibrationSet, steps: tuple[Step, ...], seed: int) -> Iterator[tuple[float, Predictor]]:
+    pilots = [fit for _, fit in _processes(treated, plan, dict.fromkeys(_PILOTS, False))]
+    if pilots and (target := tempered(data.target, pilots)).std() > 0 and not np.allclose(target, data.target):
+        data, treated = replace(data, target=target), replace(treated, target=target)
+        tuned = [tune(data, recipe, grids) for recipe in recipes]
+    candidates = [(one["pls"].error, _PLS_WEIGHT, one["pls"].predictor) for one in tuned]
     optimism = np.exp(_OPTIMISM / len(np.unique(data.samples)))
-    wavelengths = steps[-1].wavelengths if steps else data.wavelengths
-    for features in feature_sets(wavelengths, apply_steps(steps, data.values)):
-        if fit := fit_process(features, data.target, data.samples, data.tuning_groups, seed):
-            yield optimism * rmse(fit[1]), after_steps(steps, fit[0])
+    for steps, fit in _processes(treated, plan, _PROCESSES):
+        candidates.append((optimism * rmse(fit.held_out - data.target), 1, after_steps(first + steps, fit.predictor)))
+    return Found(_weighted(candidates), plain)
 
 
-def _weighted(ranked: list[tuple[float, Predictor]]) -> tuple[Predictor, ...]:
-    errors = np.maximum([error for error, _ in ranked], 1e-30)
-    shares = (errors / errors[0]) ** -_SHARPNESS
-    shares = shares[shares >= _SMALLEST_SHARE]
-    return tuple(replace(ranked[rank][1], weight=float(share / shares.sum())) for rank, share in enumerate(shares))
+def _processes(
+    data: CalibrationSet, plan: Plan, designs: Mapping[str, bool]
+) -> Iterator[tuple[tuple[Step, ...], Process]]:
+    points = len(data.wavelengths)
+    windows = {name: window_for(points, usual) for name, usual in _WINDOWS.items()}
+    for seed, (text, root) in enumerate(designs.items()):
+        recipe = plan.pretreatment or Recipe.parse(text.format(**windows) if points >= LEAST_POINTS_TO_DERIVE else "")
+        steps, treated = data.pretreated(recipe)
+        if fit := fit_process(treated, seed, root=root and data.target.min() >= 0):
+            yield steps, fit
+
+
+def _weighted(candidates: list[tuple[float, float, Predictor]]) -> tuple[Predictor, ...]:
+    errors, priors, predictors = zip(*candidates, strict=True)
+    logarithms = np.log(np.maximum(errors, 1e-30))
+    shares = np.exp(-0.5 * ((logarithms - logarithms.min()) / _TOLERANCE) ** 2) * priors
+    kept = np.argsort(-shares, kind="stable")[: (shares >= _SMALLEST_SHARE * shares.max()).sum()]
+    return tuple(replace(predictors[place], weight=float(shares[place] / shares[kept].sum())) for place in kept)

@@ -51,6 +51,8 @@ class Predictor:
     centres: Array = field(default_factory=lambda: np.empty((0, 0)), repr=False)
     duals: Array = field(default_factory=lambda: np.empty(0), repr=False)
     weight: float = 1.0
+    squared: bool = False
+    """Whether that sum is the square root of the prediction."""
 
     @cached_property
     def _half_squares(self) -> Array:
@@ -64,11 +66,17 @@ class Predictor:
             exponents -= self._half_squares
             exponents -= np.vecdot(features, features)[:, None] / 2
             predicted += np.exp(exponents, out=exponents) @ self.duals
-        return predicted
+        return self.linked(predicted)
+
+    def linked(self, sums: Array) -> Array:
+        return np.maximum(sums, 0) ** 2 if self.squared else sums
 
 
-def combined(members: Sequence[Predictor], spectra: Pretreated) -> Array:
-    return np.sum([member.weight * member.predict(spectra) for member in members], axis=0)
+def combined(members: Sequence[Predictor], spectra: Pretreated) -> tuple[Array, Array]:
+    """The members' weighted mean, and their disagreement: the standard deviation about it."""
+    weights, each = np.array([one.weight for one in members]), np.array([one.predict(spectra) for one in members])
+    mean = weights @ each
+    return mean, np.sqrt(np.abs(weights) @ (each - mean) ** 2)
 
 
 def describe(method: str, steps: Iterable[Step]) -> str:

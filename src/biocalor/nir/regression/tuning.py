@@ -7,12 +7,12 @@ import numpy as np
 
 from biocalor.arrays import Array, Indices, Mask
 from biocalor.learning.folds import group_folds, splits
-from biocalor.learning.metrics import rmse
 from biocalor.nir.pretreatment.recipes import Recipe
 from biocalor.nir.pretreatment.steps import Step, apply_steps
 from biocalor.nir.regression.kernel_pls import pls_cross_validation
 from biocalor.nir.regression.methods import METHODS, Grid, settings
 from biocalor.nir.regression.predictor import Predictor, describe
+from biocalor.nir.spectra import renumbered
 
 MAX_KERNEL_TUNING_ROWS = 1500
 
@@ -31,6 +31,12 @@ class CalibrationSet:
         return CalibrationSet(
             self.wavelengths, self.values[rows], self.target[rows], self.samples[rows], self.groups[rows]
         )
+
+    def in_own_order(self) -> tuple["CalibrationSet", Indices]:
+        """The set sorted and numbered by its content, so that no result depends on the order or names of the rows."""
+        order = np.lexsort([self.target, self.values[:, 0], self.values.mean(axis=1)])
+        ordered = self.take(order)
+        return replace(ordered, samples=renumbered(ordered.samples), groups=renumbered(ordered.groups)), order
 
     def pretreated(self, recipe: Recipe) -> tuple[tuple[Step, ...], "CalibrationSet"]:
         steps, values = recipe.fit(self.wavelengths, self.values, self.target)
@@ -97,7 +103,7 @@ def tune(data: CalibrationSet, recipe: Recipe, grids: Mapping[str, Grid], folds:
     last_steps, data = data.pretreated(learning)
     steps, tuned = first_steps + last_steps, {}
     for name, grid in grids.items():
-        rmsecv = np.array([rmse(errors) for errors in predictions[name] - trial.target])
+        rmsecv = np.linalg.norm(predictions[name] - trial.target, axis=1) / np.sqrt(len(trial.target))
         setting = settings(grid)[int(np.argmax(rmsecv <= rmsecv.min() * (1 + 1e-9)))]
         fitted = METHODS[name].fit(data.values, data.target, **setting)
         tuned[name] = Tuned(recipe, setting, after_steps(steps, fitted), rmsecv)
