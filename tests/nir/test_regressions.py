@@ -116,9 +116,8 @@ def test_vip_follows_its_definition():
 
 
 def test_the_gradient_of_the_posterior():
-    features = gaussian_process.feature_sets(np.arange(30.0), X)[0]
-    at = np.random.default_rng(0).normal(-0.5, 0.5, 3 + features.patterns.shape[1])
-    arguments = features.values, Y, features.patterns
+    random = np.random.default_rng(0)
+    at, arguments = random.normal(-0.5, 0.5, 3 + 7), (X - X.mean(axis=0), Y, random.normal(size=(30, 7)))
     numerical = approx_fprime(at, lambda p: gaussian_process.negative_log_posterior(p, *arguments)[0], 1e-6)
     np.testing.assert_allclose(gaussian_process.negative_log_posterior(at, *arguments)[1], numerical, atol=1e-3)
 
@@ -126,7 +125,7 @@ def test_the_gradient_of_the_posterior():
 @pytest.mark.parametrize("size", [1, 3, 17])
 def test_leave_group_out_errors_equal_refitting(size):
     groups = np.arange(40) // size
-    errors = gaussian_process._ridge(X[:, :8].T, Y, groups, np.array([2.0]))[1]
+    errors = gaussian_process._ridge(X[:, :8].T, Y, groups, 2.0)[1]
     expected = cross_val_predict(Ridge(2, fit_intercept=False), X[:, :8], Y, cv=splits(groups))
     np.testing.assert_allclose(errors, expected - Y, atol=1e-9)
 

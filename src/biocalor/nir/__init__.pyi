@@ -1,8 +1,10 @@
 from biocalor.jobs.nir.convert import convert as convert
 from biocalor.jobs.nir.equation import equation as equation
+from biocalor.jobs.nir.explain import explain as explain
 from biocalor.jobs.nir.explore import explore as explore
 from biocalor.jobs.nir.fuel import predict_fuel as predict_fuel
 from biocalor.jobs.nir.predict import predict as predict
+from biocalor.jobs.nir.select import select as select
 from biocalor.jobs.nir.study import study as study
 from biocalor.jobs.nir.train import train as train
 from biocalor.jobs.nir.transfer import transfer as transfer

@@ -9,19 +9,20 @@ from typing import ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
 from biocalor.arrays import Array
 from biocalor.errors import InputError
-from biocalor.nir.pretreatment.recipes import Recipe, usual_recipes
+from biocalor.nir.pretreatment.recipes import Recipe
 from biocalor.nir.pretreatment.steps import folded
-from biocalor.nir.regression.combination import search
+from biocalor.nir.regression.combination import Plan, search
 from biocalor.nir.regression.kernel_pls import dual_pls
 from biocalor.nir.regression.methods import EPSILON, METHODS, settings
 from biocalor.nir.regression.predictor import Predictor, Pretreated, combined
 from biocalor.nir.regression.tuning import CalibrationSet, after_steps, grid_for, tune
 from biocalor.nir.spectra import fingerprints, linked
-from biocalor.nir.transformers import wavelengths_for
+from biocalor.nir.transformers import Absorbance, RecipeTransformer, wavelengths_for
 
 
 class _Regressor(RegressorMixin, BaseEstimator):
@@ -33,13 +34,12 @@ class _Regressor(RegressorMixin, BaseEstimator):
         named = np.arange(len(target)) if groups is None else np.unique(groups, return_inverse=True)[1]
         duplicates = fingerprints(values)
         samples = linked(np.unique(np.column_stack([named, target]), axis=0, return_inverse=True)[1], duplicates)
-        return CalibrationSet(
-            wavelengths_for(self, recipe), values, target.astype(float), samples, linked(named, duplicates)
-        )
+        wavelengths, groups = wavelengths_for(self, recipe), linked(named, duplicates)
+        return CalibrationSet(wavelengths, values, target.astype(float), samples, groups).in_own_order()[0]
 
     def predict(self, X: ArrayLike) -> Array:
         check_is_fitted(self)
-        return combined(self.members_, Pretreated(validate_data(self, X, dtype=np.float64, reset=False)))
+        return combined(self.members_, Pretreated(validate_data(self, X, dtype=np.float64, reset=False)))[0]
 
 
 class _Tuned(_Regressor):
@@ -153,7 +153,7 @@ class KernelPLS(_Tuned):
         if self.kernel == "rbf":
             return super()._fit_one(data)
         centred = data.values - (centre := data.values.mean(axis=0))
-        duals, intercept = dual_pls(centred @ centred.T, data.target, int(self.setting_["components"]))
+        duals, intercept, _ = dual_pls(centred @ centred.T, data.target, int(self.setting_["components"]))
         return Predictor("linear kernel PLS", (), intercept - centre @ (slopes := duals @ centred), slopes)
 
 
@@ -181,9 +181,35 @@ class SVR(_Tuned):
 
 
 class Combination(_Regressor):
-    """The default model of ``nir train``: PLS and Gaussian processes over six pretreatments. See ``members_``."""
+    """The default model of ``nir train``: PLS and Gaussian processes over many pretreatments. See ``members_``."""
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         data = self._training_set(X, y, groups, Recipe())
-        self.members_ = search(data, usual_recipes(self.n_features_in_)).members
+        self.members_ = search(data, Plan()).members
         return self
+
+
+def plan_of(pipeline: object) -> Plan:
+    """The search that does what a Pipeline of our transformers and one of our estimators does."""
+    *transformers, last = _flattened(pipeline)
+    recipe = Recipe()
+    for place, transformer in enumerate(transformers):
+        if isinstance(transformer, RecipeTransformer):
+            recipe += Recipe.parse(transformer._text())
+        elif not (isinstance(transformer, Absorbance) and place == 0):  # reading gives absorbance already
+            raise InputError(f"A model file holds only biocalor's own steps, and not {type(transformer).__name__}.")
+    if isinstance(last, Combination):
+        return Plan(before=recipe)
+    if not isinstance(last, _Tuned):
+        raise InputError(
+            f"The pipeline must end in PLS, PCR, KernelPLS, SVR or Combination, not {type(last).__name__}."
+        )
+    settings = {name: getattr(last, name) for name in METHODS[last._method_name()].grid}
+    settings = {name: np.asarray(value).item() for name, value in settings.items()}
+    return Plan(last._method_name(), Recipe(), recipe + Recipe.parse(last.pretreatment), settings)
+
+
+def _flattened(pipeline: object) -> list[object]:
+    if not isinstance(pipeline, Pipeline):
+        return [] if pipeline in (None, "passthrough") else [pipeline]
+    return [inner for _, step in pipeline.steps for inner in _flattened(step)]

@@ -15,6 +15,10 @@ SCALES: dict[Scale, str] = {
 }
 # Bands of water and of O-H and C-H bonds, each between two places where natural materials absorb less [nm].
 _BANDS = [(880, 975, 1045), (1120, 1200, 1290), (1320, 1430, 1620), (1850, 1930, 2020)]
+MOST_ABSORBANCE = 8
+"""No detector measures a hundred-millionth of the light."""
+_MOST_PERCENT = 150
+"""A glossy sample can be brighter than the white reference, but not by more."""
 _PROBES = 64
 """Points enough to show a spectrum's level and shape."""
 
@@ -32,16 +36,17 @@ def to_absorbance(values: Array, scale: Scale) -> Array:
 
 def detect_scale(wavelengths: Array, values: Array) -> tuple[Scale, str]:
     """The scale that the values show, and the evidence. ``wavelengths`` ascend."""
-    some = np.ma.masked_invalid(values[:: max(len(values) // 200, 1)])
-    typical = np.ma.median(some, axis=0).filled(np.nan)
+    some = values[:: max(len(values) // 200, 1)]
+    known = np.isfinite(some).sum(axis=0)
+    typical = np.take_along_axis(np.sort(some, axis=0), np.maximum(known[None] - 1, 0) // 2, axis=0)[0]  # the median
     wavelengths, typical = wavelengths[np.isfinite(typical)], typical[np.isfinite(typical)]
     if not len(typical):
         return "absorbance", "there are no values"
-    low, middle, high = np.percentile(typical, [3, 50, 97])
-    if low <= 0 or high > 130:
-        return "absorbance", "the values cannot be reflectance"
-    if middle > 8:
+    low, middle, high = np.percentile(typical, [15, 50, 85])  # a spectrum's ends are often noise
+    if MOST_ABSORBANCE < middle < _MOST_PERCENT:
         return "percent", Guess("the values are too high for absorbance")
+    if low <= 0 or middle >= _MOST_PERCENT:
+        return "absorbance", "the values cannot be reflectance"
     covered = [band for band in _BANDS if wavelengths[0] <= band[0] and band[2] <= wavelengths[-1]]
     rises = np.array([_rise(band, wavelengths, typical) for band in covered])
     if rises.sum() < -0.7 * np.abs(rises).sum() - 0.005 * middle:
@@ -113,3 +118,9 @@ def _look(values: Array, mean: Array) -> tuple[Array, Array, Array]:
     centred, shape = values - level[:, None], mean - mean.mean()
     correlation = centred @ shape / np.maximum(np.sqrt(np.vecdot(centred, centred) * (shape @ shape)), 1e-300)
     return correlation, level, np.sqrt(np.vecdot(values, values) / values.shape[1])
+
+
+def typical_level(values: Array) -> Array:
+    """Each spectrum's median, from a few of its points."""
+    probes = np.sort(values[:, :: max(values.shape[1] // 15, 1)], axis=1)
+    return probes[:, probes.shape[1] // 2]

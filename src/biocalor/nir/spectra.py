@@ -55,6 +55,8 @@ class Spectra:
     """The scale on which tables held the spectra."""
     decimal_mark: str | None = None
     messages: list[str] = field(default_factory=list)
+    stored: Sequence[Array] = field(default=(), repr=False)
+    """Each file's values as it held them; one row of nothing for a file that could not be read."""
 
     def __len__(self) -> int:
         return len(self.values)

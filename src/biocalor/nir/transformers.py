@@ -36,7 +36,7 @@ def wavelengths_for(estimator: Any, recipe: Recipe) -> Array:
     return wavelengths
 
 
-class _RecipeTransformer(TransformerMixin, BaseEstimator):
+class RecipeTransformer(TransformerMixin, BaseEstimator):
     """Fitted, it has ``steps_`` and the ``wavelengths_`` of its output."""
 
     def _text(self) -> str:
@@ -62,7 +62,7 @@ class _RecipeTransformer(TransformerMixin, BaseEstimator):
         return np.array([f"{wavelength:.10g}" for wavelength in self.wavelengths_], dtype=object)
 
 
-class Pretreatment(_RecipeTransformer):
+class Pretreatment(RecipeTransformer):
     """Any recipe of the command line, such as ``"snv,d1:11"``, or one of paper 3's ``"M1"`` to ``"M4"``."""
 
     def __init__(self, recipe: str = "none", wavelengths: ArrayLike | None = None) -> None:
@@ -93,7 +93,7 @@ class Absorbance(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         return absorbance
 
 
-class Crop(_RecipeTransformer):
+class Crop(RecipeTransformer):
     """The points from ``low`` to ``high`` nm."""
 
     def __init__(self, low: float = 0, high: float = 100_000, wavelengths: ArrayLike | None = None) -> None:
@@ -105,7 +105,7 @@ class Crop(_RecipeTransformer):
         return f"crop:{self.low}-{self.high}"
 
 
-class Binning(_RecipeTransformer):
+class Binning(RecipeTransformer):
     """The mean of each ``width`` nm."""
 
     def __init__(self, width: float = 4, wavelengths: ArrayLike | None = None) -> None:
@@ -116,7 +116,7 @@ class Binning(_RecipeTransformer):
         return f"bin:{self.width}"
 
 
-class SpliceCorrection(_RecipeTransformer):
+class SpliceCorrection(RecipeTransformer):
     """Removes the jump after each of ``joins`` (nm), where one detector ends; by default ASD's 1000 and 1800."""
 
     def __init__(self, joins: tuple[float, ...] = (), wavelengths: ArrayLike | None = None) -> None:
@@ -127,28 +127,28 @@ class SpliceCorrection(_RecipeTransformer):
         return ":".join(["splice", *map(str, self.joins)])
 
 
-class Center(_RecipeTransformer):
+class Center(RecipeTransformer):
     """Subtracts the training set's mean spectrum."""
 
     def _text(self) -> str:
         return "center"
 
 
-class MSC(_RecipeTransformer):
+class MSC(RecipeTransformer):
     """Multiplicative scatter correction against the training set's mean spectrum."""
 
     def _text(self) -> str:
         return "msc"
 
 
-class SNV(_RecipeTransformer):
+class SNV(RecipeTransformer):
     """Standard normal variate: each spectrum less its mean, over its standard deviation (divisor n)."""
 
     def _text(self) -> str:
         return "snv"
 
 
-class Detrend(_RecipeTransformer):
+class Detrend(RecipeTransformer):
     """Each spectrum less its least-squares polynomial in wavelength."""
 
     def __init__(self, degree: int = 2, wavelengths: ArrayLike | None = None) -> None:
@@ -159,7 +159,7 @@ class Detrend(_RecipeTransformer):
         return f"detrend:{self.degree}"
 
 
-class SavitzkyGolay(_RecipeTransformer):
+class SavitzkyGolay(RecipeTransformer):
     """Smoothing, or the first or second derivative per point, by a local polynomial of ``window`` points."""
 
     def __init__(self, window: int = 11, order: int = 2, derivative: int = 0) -> None:
@@ -173,7 +173,7 @@ class SavitzkyGolay(_RecipeTransformer):
         return f"{('smooth', 'd1', 'd2')[self.derivative]}:{self.window}:{self.order}"
 
 
-class OSC(_RecipeTransformer):
+class OSC(RecipeTransformer):
     """Fearn's orthogonal signal correction. It centres the spectra, and ``fit`` needs the target."""
 
     def __init__(self, components: int = 1) -> None:

@@ -170,3 +170,15 @@ def test_cereal_heating_values_are_read_in_their_own_unit(reference_data):
     contents = composed.select(pl.col(f"predicted_{name}").alias(name) for name in ("carbon", "hydrogen", "ash"))
     expected = hhv.predict(contents, basis="dry")["predicted_hhv_dry"]
     np.testing.assert_allclose(composed["predicted_hhv_dry"], expected, atol=1e-3)
+
+
+@pytest.mark.parametrize("average", [False, True])
+def test_an_impossible_or_far_prediction_gets_no_class_and_no_product(giving, average):
+    options = {"origin": "wood", "temperature": 270, "time": 30, "average": average}
+    model = giving({**FEED, "moisture": (7, 0.2)})
+    negative = replace(model, targets=(replace(model.targets[0], bias=-58), *model.targets[1:]))
+    strange = NEW.head(2).with_columns(pl.selectors.matches(r"^17[0-4]") + pl.Series([0.0, 0.1]))
+    assert first(model, **options)["class"] == "A1"
+    for row in (first(negative, **options), nir.predict_fuel(model, strange, **options).row(-1, named=True)):
+        assert row["status"] == "error"
+        assert [row[name] for name in ("class", "predicted_lhv_ar", "predicted_mass_yield")] == [None] * 3

@@ -9,11 +9,13 @@ import pandas as pd
 import polars as pl
 import polars.selectors as cs
 import pytest
+from scipy.stats import linregress
 from sklearn.cross_decomposition import PLSRegression
 
 from biocalor import InputError, nir
 from biocalor.learning.model_file import ModelFile
 from biocalor.nir import simulation
+from biocalor.nir.calibration.iso_12099 import chance_limits
 
 SPECTRUM = cs.matches(r"^\d")
 FIXTURES = Path(__file__).parents[2] / "fixtures" / "models"
@@ -48,7 +50,7 @@ def test_t2_and_q_are_those_of_the_pls_model(simulated, deliveries):
 def test_ordinary_spectra_pass_and_strange_ones_are_flagged(pls_model, deliveries):
     assert (nir.predict(pls_model, deliveries)["status"] == "ok").all()
     contaminated = deliveries.with_columns(cs.matches(r"^17[0-4]") + 0.03)
-    assert nir.predict(pls_model, contaminated)["notes"].str.contains("Q is").all()
+    assert nir.predict(pls_model, contaminated)["notes"].str.contains("Far outside.*Q is|impossible").all()
     assert nir.predict(pls_model, deliveries.with_columns(SPECTRUM + 0.3))["notes"].str.contains("overall level").all()
 
 
@@ -151,3 +153,36 @@ def test_a_model_whose_parts_do_not_fit_is_refused():
         manifest["parameters"] |= change
         with pytest.raises(InputError, match="damaged"):
             nir.load_calibration(ModelFile("nir", manifest, whole.arrays))
+
+
+def test_the_limits_of_a_validation_are_those_of_the_textbook_tests():
+    random = np.random.default_rng(0)
+    predicted = random.uniform(10, 20, 20)
+    reference = 1.1 * predicted + random.normal(0, 1, 20)
+    limits, line = chance_limits(reference, predicted, 20, 1.0, 101), linregress(predicted, reference)
+    assert limits.bias == pytest.approx(2.093 * (predicted - reference).std(ddof=1) / 20**0.5, rel=1e-3)  # t(19)
+    assert limits.sep == pytest.approx(1.30, abs=0.005)  # the root of F(19, 100)
+    assert limits.slope == pytest.approx(2.101 * line.stderr, rel=1e-3)  # t(18)
+
+
+def test_validation_finds_a_wrong_slope(pls_model, simulated):
+    tilted = simulated.with_columns(ash=1.3 * pl.col("ash") - 0.3 * pl.mean("ash"))
+    sound, wrong = (nir.validate.run(pls_model, frame) for frame in (simulated, tilted))
+    assert (sound.frame["passed"][0], wrong.frame["passed"][0]) == (True, False)
+    assert any("slope of 1.30" in message and "bias" not in message for message in wrong.messages)
+
+
+def test_an_impossible_value_is_an_error_but_still_counts_in_a_validation(pls_model, simulated):
+    spoilt = simulated.head(3).with_columns(cs.matches(r"^17[0-4]") + 0.3)
+    found = nir.predict(pls_model, spoilt)
+    assert found["status"].to_list() == ["error"] * 3
+    assert found["predicted_ash"].count() == 0
+    assert "impossible" in found["notes"][0]
+    assert nir.validate(pls_model, spoilt)["bias"][0] < -1
+
+
+def test_intervals_widen_where_the_members_disagree(default_run, deliveries):
+    def widths(frame):
+        return nir.load_calibration(default_run.model).predict(frame.select(SPECTRUM).to_numpy())["ash"].half_width
+
+    assert (widths(deliveries.with_columns(cs.matches(r"^17[0-4]") + 0.03)) > 2 * widths(deliveries)).all()

@@ -2,8 +2,12 @@ import numpy as np
 import polars as pl
 import polars.selectors as cs
 import pytest
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from biocalor import InputError, nir
+from biocalor.messages import Guess
+from biocalor.nir import simulation
 from biocalor.nir.calibration.statistics import Margins, calibration_scores
 
 SPECTRUM = cs.matches(r"^\d")
@@ -66,7 +70,9 @@ def test_a_wrong_reference_is_named_and_kept_until_it_is_excluded(simulated):
 
 
 def test_whole_groups_are_held_out(simulated):
-    frame = simulated.with_columns(batch_effect=pl.col("species").rank("dense").cast(float) % 2)
+    frame = simulated.with_columns(
+        batch_effect=pl.col("species").rank("dense").cast(float) % 2, sample=pl.col("sample") + "th"
+    )
     by_sample, by_species = (
         nir.train(frame, "batch_effect", method="kpls", pretreatment="d1", group=g).frame for g in (None, "species")
     )
@@ -149,3 +155,95 @@ def test_tecator_fat_beats_tuned_pls_with_honest_intervals(reference_data):
     assert scored["rmsep"] < 0.55
     assert scored["coverage"] > 0.85
     assert scored["flagged"] < 0.08
+
+
+@pytest.mark.parametrize("naming", ["{name}_{scan}", "{name} ({scan})", "{name}-{letter}", "{row}"])
+def test_scans_of_one_sample_are_found_whatever_their_names(simulated, naming):
+    numbers = per_sample(simulated, np.arange(100, 118))
+    names = [naming.format(name=n, scan=row % 3 + 1, letter="abc"[row % 3], row=row) for row, n in enumerate(numbers)]
+    plain, renamed = (
+        nir.train(frame, "ash", method="pls") for frame in (simulated, simulated.with_columns(sample=pl.Series(names)))
+    )
+    assert renamed.frame.equals(plain.frame)
+    assert any(isinstance(text, Guess) and "count as 18 samples" in text for text in renamed.messages)
+
+
+def test_sugarcane_scans_named_apart_are_57_samples(reference_data):
+    frame = pl.read_csv(reference_data / "nir" / "sugarcane.csv", infer_schema_length=None)
+    apart = frame.with_columns(sample=pl.format("{}_{}", "sample", "replicate"))
+    plain, *others = (
+        nir.train(one, "total_sugar", method="pls") for one in (frame, apart, frame.drop("sample", "split"))
+    )
+    assert plain.frame["samples"][0] == 57
+    assert all(other.frame.equals(plain.frame) for other in others)
+
+
+def test_the_order_of_rows_changes_nothing(simulated, default_run):
+    shuffled = nir.train(simulated.sample(fraction=1, shuffle=True, seed=1), ["ash", "char"], folds=5, basis="dry")
+    assert shuffled.model.checksum == default_run.model.checksum
+
+
+def test_the_default_shrugs_off_a_gross_reference_error(deliveries, delivery_references):
+    random = np.random.default_rng(0)
+    samples = simulation.simulated_samples(list(simulation.SPECIES) * 7, [f"s{n}th" for n in range(42)], random)
+    frame = simulation.spectra_table(samples.references, simulation.simulated_scans(samples, 1, random))
+    wrong = frame.with_columns(ash=pl.when(sample="s0th").then(8).otherwise("ash"))
+    default, pls = (
+        nir.validate(nir.train(wrong, "ash", folds=2, **how).model, deliveries, references=delivery_references)
+        for how in ({}, {"method": "pls"})
+    )
+    assert default["rmsep"][0] < pls["rmsep"][0] / 2
+
+
+def test_adding_samples_equals_training_on_all_and_compares_old_with_new(simulated, tmp_path):
+    first, later = simulated.filter(pl.col("species") != "bagasse"), simulated.filter(species="bagasse")
+    nir.train(first, "ash", pretreatment="snv,d1", components=4, basis="dry").model.save(
+        path := tmp_path / "old.biocalor"
+    )
+    added, whole = nir.train(later, start=path), nir.train(simulated, "ash", pretreatment="snv,d1", components=4)
+    assert added.frame["samples"][0] == 18
+    assert added.frame["rmsecv"][0] == pytest.approx(whole.frame["rmsecv"][0], rel=1e-3)
+    before = nir.validate(path, later)["rmsep"][0]
+    assert added.frame["old_on_added"][0] == pytest.approx(before, abs=1e-4)
+    assert added.frame["new_on_added"][0] < before
+    assert nir.load_calibration(added.model).targets[0].basis == "dry"
+    again = nir.train(later.with_columns(pl.col("ash") + 1), start=added.model, exclude="hickory_1")
+    assert again.frame["spectra"][0] == 51
+    assert again.tables["held-out predictions"].filter(sample="bagasse_1")["reference"][0] == later["ash"][0] + 1
+    with pytest.raises(InputError, match="unit"):
+        nir.train(later.with_columns(pl.col("ash") * 1000), start=path)
+
+
+@pytest.mark.parametrize("last", [nir.PLS(5), nir.KernelPLS(4, gamma=0.1), nir.SVR(100, gamma=0.1), nir.Combination()])
+def test_a_pipeline_becomes_a_model_file_that_predicts_the_same(simulated, deliveries, last, tmp_path):
+    pipeline = make_pipeline(nir.Crop(1100, 2400), nir.MSC(), nir.SavitzkyGolay(11, 2, 1), last)
+    frame = simulated.filter(scan=1).with_columns(sample=pl.col("sample") + "th")
+    nir.train(frame, "ash", pipeline=pipeline, folds=2).model.save(tmp_path / "own.biocalor")
+    expected = pipeline.fit(frame.select(SPECTRUM), frame["ash"]).predict(deliveries.select(SPECTRUM))
+    np.testing.assert_allclose(nir.predict(tmp_path / "own.biocalor", deliveries)["predicted_ash"], expected, atol=1e-3)
+    with pytest.raises(InputError, match="StandardScaler"):
+        nir.train(frame, "ash", pipeline=make_pipeline(StandardScaler(), last))
+
+
+def test_several_ranges_are_each_derived_on_their_own(simulated, deliveries):
+    model = nir.train(simulated, "ash", crop="1100-1400, 2000-2400", pretreatment="d1", folds=2).model
+    outside = deliveries.with_columns(cs.matches(r"^1[5-9]") + 0.1)
+    assert nir.predict(model, outside)["predicted_ash"].equals(nir.predict(model, deliveries)["predicted_ash"])
+    parts = [
+        nir.convert(deliveries, pretreatment=f"crop:{one},d1").select(SPECTRUM) for one in ("1100-1400", "2000-2400")
+    ]
+    both = nir.convert(deliveries, pretreatment="crop:1100-1400,2000-2400,d1").select(SPECTRUM)
+    np.testing.assert_allclose(both.to_numpy(), np.hstack([part.to_numpy() for part in parts]), atol=1e-12)
+
+
+def test_too_many_spectra_for_svr_are_refused_before_any_search(simulated, monkeypatch):
+    monkeypatch.setattr("biocalor.nir.regression.methods.MAX_KERNEL_ROWS", 50)
+    monkeypatch.setattr("biocalor.nir.calibration.fitting.search", None)
+    with pytest.raises(InputError, match="at most 50 spectra, not 54"):
+        nir.train(simulated, "ash", method="svr")
+
+
+def test_every_name_that_did_not_match_is_listed(simulated):
+    references = simulated.filter(scan=1).select(pl.col("sample").replace("hickory_1", "hikory_1"), "ash")
+    result = nir.train(simulated.drop("ash"), "ash", references=references, components=3, folds=2)
+    assert result.tables["unmatched"]["sample"].to_list() == ["hickory_1", "hikory_1"]

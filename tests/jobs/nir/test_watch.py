@@ -8,6 +8,7 @@ from types import SimpleNamespace
 import numpy as np
 import polars as pl
 import pytest
+from scipy.signal import lfilter
 
 from biocalor import nir
 from biocalor.cli import main
@@ -53,7 +54,7 @@ def plant(model, tmp_path):
 def look(model, plant, monkeypatch):
     """Looks at the folder at a given second, with a settling time of 2 s."""
     watcher, clock = (
-        watching.Watcher(Answering(model, {}), ["ash"], "model", plant.folder, plant.table, 2),
+        watching.Watcher(Answering(model, {}), ["ash"], {}, "model", plant.folder, plant.table, 2),
         SimpleNamespace(time=time.time),
     )
     monkeypatch.setattr(watching, "time", clock)
@@ -174,7 +175,6 @@ def test_the_trend_follows_the_ewma_formula_and_one_outlier_is_no_drift():
     for value in [9.0, 11.0] * 10 + [12.0, 12.0]:
         chart.add(value, 0.1, 0.3)
     assert (chart.values.centre, chart.values.level) == pytest.approx((10, 0.2 * 12 + 0.8 * (0.2 * 12 + 0.8 * 10)))
-    assert chart.values.limit == pytest.approx(3.5 * np.sqrt(20 / 19) * np.sqrt(0.2 / 1.8 + 1 / 20))
     chart.add(1000, 0.1, 1000)
     assert chart.warnings == []
 
@@ -233,3 +233,62 @@ def test_a_killed_process_goes_on_where_it_stopped(model, plant, tmp_path):
     plant.deliver(values[500:], 500)
     plant.run()
     assert sorted(plant.rows()["sample"]) == [f"truck_{number:03}" for number in range(600)]
+
+
+@pytest.mark.parametrize("likeness", [0, 0.5])
+def test_alike_loads_raise_few_false_alarms_and_a_step_is_still_seen(likeness):
+    def first_warning(values):
+        chart = Chart("ash")
+        return next((place for place, value in enumerate(values) if chart.add(value, 0.01, 0.3) or chart.warnings), 999)
+
+    runs = lfilter([np.sqrt(1 - likeness**2)], [1, -likeness], np.random.default_rng(0).normal(size=(150, 150)))[:, 30:]
+    assert np.mean([first_warning(run) < 999 for run in runs]) < 0.15
+    assert np.median([first_warning(run + 3 * (np.arange(120) >= 20)) for run in runs]) < 30
+
+
+def test_a_row_cut_inside_its_last_number_is_marked_and_then_replaced(model, plant):
+    references, values = scans(3, 1)
+    text = spectra_table(references, values).write_csv(float_precision=5)
+    (log := plant.folder / "log.csv").write_text(text[:-4])
+    assert plant.run().frame["status"].to_list() == ["ok", "ok", "warning"]
+    assert "cut off" in plant.rows()["notes"][2]
+    log.write_text(text)
+    assert plant.run().frame["sample"].to_list() == ["s2"]
+    columns = ["sample", "predicted_ash", "status"]
+    assert plant.rows()[columns].equals(nir.predict(model, log)[columns])
+
+
+def test_a_whole_file_without_a_last_line_end_is_ok(plant):
+    (plant.folder / "whole.dpt").write_text(as_text(scans(1, 1)[1][0]).rstrip())
+    assert plant.run().frame["status"].to_list() == ["ok"]
+
+
+def test_each_failed_scan_under_one_name_gets_its_row(plant):
+    references, values = scans(2, 1)
+    for number, level in enumerate([0.5, 0.5, 0.7]):
+        (path := plant.folder / "scan.dpt").write_text(as_text(np.full(len(WAVELENGTHS), level)))
+        os.utime(path, (1e9 + number,) * 2)
+        assert [plant.run().frame["status"].to_list() for _ in range(2)] == [["error"], []]
+    for level in (0.5, 0.7):
+        spectra_table(references, np.vstack([values[0], 0 * values[1] + level])).write_csv(plant.folder / "two.csv")
+        assert plant.run().frame["status"][-1] == "error"
+
+
+def test_a_corrected_name_replaces_the_row(plant):
+    references, values = scans(3, 1)
+    for name in ("typo", "s1"):
+        named = references.with_columns(pl.col("sample").replace("s1", name))
+        spectra_table(named, values).write_csv(plant.folder / "log.csv")
+        plant.run()
+    assert plant.rows()["sample"].to_list() == ["s0", "s2", "s1"]
+    assert plant.rows()["notes"][2] == "Renamed from typo."
+    assert plant.run().frame.is_empty()
+
+
+def test_a_watch_goes_on_to_the_fuel_as_predict_does(model, plant):
+    options = {"basis": "dry", "moisture": 8, "origin": "wood"}
+    plant.deliver(scans(4, 1)[1])
+    plant.run(**options)
+    columns = ["sample", "predicted_ash", "predicted_lhv_ar", "predicted_lhv_ar_low", "class", "status"]
+    assert plant.rows()[columns].equals(nir.predict(model, plant.folder, **options)[columns])
+    assert plant.run(**options).frame.is_empty()

@@ -127,12 +127,43 @@ def text(header="", separator=",", x=NM, y=ABSORBANCE, end="\n"):
     return header + "".join(f"{a}{separator}{b}{end}" for a, b in zip(x, y, strict=True))
 
 
+def integer_asd(dtype, white_dtype):
+    header = asd()[:199] + b"\1" + asd()[200:484]
+    reference = packed(20, (0, "<h", -1))
+    counts = np.round(REFLECTANCE * 60_000).astype(dtype)
+    return header + counts.tobytes() + reference + np.full(len(NM), 60_000, white_dtype).tobytes()
+
+
+def columns(header, separator, *values, footer=""):
+    rows = "".join(separator.join(f"{cell:.6f}" for cell in row) + "\r\n" for row in zip(*values, strict=True))
+    return (header + rows + footer).encode()
+
+
+def ntuples(*pages):
+    head = (
+        "##TITLE=run\n##JCAMP-DX=5.00\n##DATA TYPE=INFRARED SPECTRUM\n##NTUPLES=INFRARED SPECTRUM\n"
+        "##VAR_NAME=WAVELENGTH, ABSORBANCE, TIME\n##SYMBOL=X, Y, T\n##UNITS=NANOMETERS, ABSORBANCE, SECONDS\n"
+        f"##VAR_DIM={len(NM)}, {len(NM)}, {len(pages)}\n##FIRST={NM[0]}, 0, 1\n##LAST={NM[-1]}, 0, 2\n"
+        "##FACTOR=1, 1E-4, 1\n"
+    )
+    body = "".join(
+        f"##PAGE=T={n}\n##DATA TABLE=(X++(Y..Y)), XYDATA\n{compressed(page)}\n" for n, page in enumerate(pages)
+    )
+    return f"{head}{body}##END NTUPLES=INFRARED SPECTRUM\n##END=\n".encode()
+
+
+DARK = np.full(len(NM), 600.0)
+SIGNALS = WHITE * REFLECTANCE + DARK, DARK, WHITE + DARK
 INTEGERS = np.round(ABSORBANCE * 1e4).astype(int).tolist()
 FILES = {
     "version7.asd": asd(),
     "raw_with_reference.asd": asd(b"as8", kind=0, description=b""),
     "shown_as_absorbance.asd": asd(kind=8),
     "version1.000": asd(b"ASD"),
+    "radiance_with_reference.asd": asd(kind=2),
+    "short_integers.asd": integer_asd("<u2", "<u2"),
+    "long_integers.asd": integer_asd("<i4", "<f8"),
+    "pages.jdx": ntuples(INTEGERS),
     "absorbance.spa": spa(),
     "percent.SPA": spa(100 * REFLECTANCE, y=11),
     "kubelka.spa": spa((1 - REFLECTANCE) ** 2 / (2 * REFLECTANCE), y=20),
@@ -167,7 +198,7 @@ FILES = {
     "micrometres.asc": (text("A title\nBegin\n", " ", x=NM / 1000) + "End of data\n").encode(),
 }
 REFUSED = {
-    "radiance.asd": (asd(kind=2), "radiance"),
+    "radiance.asd": (asd(kind=2, taken=False), "radiance"),
     "no_reference.asd": (asd(kind=0, taken=False), "white reference"),
     "counts.001": (asd(b"ASD", kind=0), "white reference"),
     "raman.spa": (spa(x=32, y=31), "Raman"),
@@ -179,6 +210,8 @@ REFUSED = {
     "raman.dx": (jcamp(extra="##DATA TYPE=RAMAN SPECTRUM\n"), "Raman"),
     "peaks.dx": (jcamp("1000,1", form="PEAK TABLE=(XY..XY)"), "peak table"),
     "energy.sed": (sed("Chan.#", NM, "DIRECT_ENERGY"), "radiance"),
+    "pixels.txt": (text(x=np.arange(1, 61)).encode(), "no wavelengths"),
+    "no_white.txt": (columns("nm Sample Dark\n", " ", NM, *SIGNALS[:2]), "white reference"),
     "raman.txt": (text("Raman shift (cm-1),Intensity\n").encode(), "Raman"),
     "wrong_check.dx": (jcamp("1 A0JJ\n3 B0JJ", points=5), "check value"),
     "endless.dx": (jcamp("1 A0%s99999999", points=900_000_000), "too short"),
@@ -197,6 +230,90 @@ def test_every_form_gives_the_same_absorbance_under_the_files_name(name):
     np.testing.assert_allclose(spectra.values, [ABSORBANCE], atol=4e-5)
     stem, _, suffix = name.partition(".")
     assert spectra.names.to_list() == [name if suffix.isdigit() else stem]
+
+
+EXPORTS = {
+    "result.csv": columns(
+        "Config:,a,,\nWavelength (nm),Absorbance (AU),Reference Signal,Sample Signal\n",
+        ",",
+        NM,
+        ABSORBANCE,
+        WHITE,
+        WHITE,
+    ),
+    "units.txt": columns(
+        "Wave ;Sample ;Dark ;Reference;Reflectance\n[nm];[counts];[counts];[counts];[%]\n\n",
+        ";",
+        NM,
+        *SIGNALS,
+        100 * REFLECTANCE,
+    ),
+    "signals.txt": columns("Lambda  Sample  Dark  White\n", "  ", NM, *SIGNALS),
+    "letters.jaz": columns(
+        ">>>>>Begin<<<<<\nW\tS\tD\tR\tP\n", "\t", NM, *SIGNALS, 100 * REFLECTANCE, footer=">>>>>End<<<<<\n"
+    ),
+    "pixel_first.csv": columns(
+        "pixel,wavelength,intensity,reference\n", ",", np.arange(len(NM)), NM, WHITE * REFLECTANCE, WHITE
+    ),
+    "long.csv": pl.DataFrame(
+        {"name": "bark", "gain": 16, "wavelength": NM, "intensity": WHITE * REFLECTANCE, "reference": WHITE}
+    )
+    .write_csv()
+    .encode(),
+    "padded.ttt": columns(
+        "Name: U1" + "\0" * 40 + "\r\nWave;Transmittance\n[nm];[%]\n", ";", NM, 100 * REFLECTANCE, footer="\0" * 99
+    ),
+    "commented.txt": columns("# oak\n# nm reflectance\n", " ", NM, REFLECTANCE),
+}
+
+
+@pytest.mark.parametrize("name", EXPORTS)
+def test_one_scan_in_several_columns_is_one_spectrum(name):
+    spectra = nir.read_spectra(File(name, EXPORTS[name]))
+    np.testing.assert_allclose(spectra.values, [ABSORBANCE], atol=4e-5)
+    assert spectra.names.to_list() == [name.partition(".")[0]]
+
+
+@pytest.mark.parametrize("mark", ["; ", "#", "% ", "// "])
+def test_a_commented_header_names_the_spectra(mark):
+    content = columns(f"{mark}two scans, dry\n{mark}Wavelength oak pine\n", "  ", NM, ABSORBANCE, 2 * ABSORBANCE)
+    spectra = nir.read_spectra(File("two.txt", content))
+    np.testing.assert_allclose(spectra.values, [ABSORBANCE, 2 * ABSORBANCE])
+    assert spectra.names.to_list() == ["oak", "pine"]
+
+
+@pytest.mark.parametrize(("whole", "ends"), [(100, -14.0), (100, 163.0), (1, -0.1), (1, 1.9)])
+def test_the_scale_is_told_from_the_bulk_and_not_the_noisy_ends(whole, ends):
+    values = whole * REFLECTANCE
+    values[[0, 1, 2, -2, -1]] = ends
+    spectra = nir.read_spectra(File("noisy.csv", text(y=values).encode()))
+    np.testing.assert_allclose(spectra.values[0, 3:-2], ABSORBANCE[3:-2])
+    assert spectra.notes.levels[0] == (ends < 0)
+
+
+@pytest.mark.parametrize("header", ["", "nm,Absorbance\n", "nm,Reflectance\n"])
+def test_counts_are_never_absorbance(header):
+    with pytest.raises(InputError, match="cannot be"):
+        nir.read_spectra(File("counts.csv", text(header, y=WHITE * REFLECTANCE).encode()))
+
+
+def test_an_axis_may_start_in_the_ultraviolet():
+    assert nir.read_spectra(File("uv.txt", text(x=NM - 822.5).encode())).wavelengths[0] == 177.5
+
+
+def test_each_page_of_ntuples_is_a_spectrum():
+    spectra = nir.read_spectra(File("run.jdx", ntuples(INTEGERS, [2 * n for n in INTEGERS])))
+    np.testing.assert_allclose(spectra.values, [ABSORBANCE, 2 * ABSORBANCE])
+    assert spectra.names.to_list() == ["run T=0", "run T=1"]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx", "parquet"])
+def test_converting_a_folder_again_leaves_out_the_earlier_output(tmp_path, suffix):
+    for name in ("a.asd", "b.asd"):
+        (tmp_path / name).write_bytes(asd())
+    for _ in range(2):
+        assert main(["nir", "convert", str(tmp_path), "-o", str(tmp_path / f"all.{suffix}")]) == 0
+    assert nir.read_spectra(tmp_path / f"all.{suffix}").names.to_list() == ["a", "b"]
 
 
 @pytest.mark.parametrize("name", REFUSED)

@@ -6,6 +6,7 @@ import pytest
 from biocalor import InputError, nir
 from biocalor.nir.pretreatment.grids import Regridding, covered
 from biocalor.nir.reading.references import References
+from biocalor.nir.spectra import renumbered
 from biocalor.tables.files import File
 
 NM = np.arange(1100.0, 2100, 20)
@@ -169,9 +170,10 @@ def test_names_duplicates_and_groups_all_bind_rows_together():
     values = np.vstack([A, A[0], A[0] + 1, A[0] + 2])
     frame = pl.DataFrame({"sample": list("abbcde"), "day": [1, 2, 2, 3, 3, 4]})
     frame = frame.hstack(pl.DataFrame(values, schema=[f"{nm:g}" for nm in NM], orient="row"))
-    samples, groups = References(nir.read_spectra(frame)).samples_and_groups(np.ones(6, bool), "day")
-    assert samples.tolist() == [0, 1, 1, 0, 2, 3]
-    assert groups.tolist() == [0, 1, 1, 0, 0, 2]
+    labelled = References(nir.read_spectra(frame)).labelled(np.arange(6.0), "day")[0]
+    data, rows = labelled.grouped(labelled.samples("ash", []), "day")
+    assert renumbered(data.samples[np.argsort(rows)]).tolist() == [0, 1, 1, 0, 2, 3]
+    assert renumbered(data.groups[np.argsort(rows)]).tolist() == [0, 1, 1, 0, 0, 2]
 
 
 def test_sugarcane_as_its_authors_saved_it(reference_data):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from biocalor.arrays import Array
+from biocalor.arrays import Array, Mask
 from biocalor.jobs.result import Result, predicted_columns
 from biocalor.learning.intervals import Interval
 from biocalor.nir.calibration.model import Calibration
@@ -15,6 +15,8 @@ from biocalor.nir.spectra import Spectra, name_codes
 from biocalor.tables.notes import STATUSES, Notes
 from biocalor.tables.table import Table
 
+FAR_OUTSIDE = "Far outside the calibration"
+
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class Predicted(Result):
@@ -22,20 +24,31 @@ class Predicted(Result):
     spectra: Spectra
     predictions: dict[str, Prediction]
     """With a value for each row of the frame."""
+    far: dict[str, Mask]
+    """For each target, the rows that rest on a spectrum far outside the calibration."""
 
 
-def predict_spectra(calibration: Calibration, spectra: Spectra, *, average: bool = False) -> Predicted:
-    """The answers to spectra that were read with ``like=calibration.intake``. It adds to their notes."""
+def predict_spectra(
+    calibration: Calibration, spectra: Spectra, *, average: bool = False, refusing: bool = True
+) -> Predicted:
+    """The answers to spectra that were read with ``like=calibration.intake``. It adds to their notes.
+
+    An impossible value is an error and is not given, unless ``refusing`` is off, as it is to score a model.
+    """
     predictions, notes, table = calibration.predict(spectra.values), spectra.notes, spectra.table
     notes.warn(
         calibration.intake.unusual_level(spectra.values),
         "The spectrum's overall level is far outside that of the training set.",
     )
     for target in calibration.targets:
-        _flag(target, predictions[target.name], notes)
+        _flag(target, predictions[target.name], notes, refusing=refusing)
+    blank = np.where(notes.failed, np.nan, 0)
+    predictions = {name: replace(found, value=found.value + blank) for name, found in predictions.items()}
     status = notes.columns()
+    far = {target.name: target.is_far(predictions[target.name]) & ~notes.failed for target in calibration.targets}
     if average:
         table, predictions, status = _per_sample(spectra, predictions, status)
+        far = {name: np.bincount(name_codes(spectra.names), rows) > 0 for name, rows in far.items()}
     columns: dict[str, Array | pl.Series] = {}
     for target in calibration.targets:
         columns |= _interval_columns(target, predictions[target.name])
@@ -53,6 +66,7 @@ def predict_spectra(calibration: Calibration, spectra: Spectra, *, average: bool
         calibration=calibration,
         spectra=spectra,
         predictions=predictions,
+        far=far,
     )
 
 
@@ -64,8 +78,15 @@ def _interval_columns(target: Target, found: Prediction) -> dict[str, Array]:
     return dict(predicted_columns(target.name, Interval(found.value, *ends), decimals=decimals))
 
 
-def _flag(target: Target, found: Prediction, notes: Notes) -> None:
+def _flag(target: Target, found: Prediction, notes: Notes, *, refusing: bool) -> None:
     t2, q, name = found.t2 / target.domain.t2_limit, found.q / target.domain.q_limit, target.name
+    (notes.error if refusing else notes.warn)(
+        target.is_impossible(found),
+        "{} comes to {}, which is impossible. Check that the scan is sound and of the right material.",
+        name,
+        found.value,
+    )
+    notes.warn(target.is_far(found), f"{FAR_OUTSIDE} for {{}}: do not rely on the value.", name)
     notes.warn(
         q > 1, "Unlike the training spectra for {} (Q is {} times its limit), so the interval may not hold.", name, q
     )

@@ -5,10 +5,13 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Annotated, cast
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from biocalor.errors import InputError
 from biocalor.fuel.quantities import Basis
 from biocalor.learning.model_file import ModelSource
-from biocalor.nir.calibration.model import CalibrationSource
+from biocalor.nir.calibration.model import Calibration, CalibrationSource
 from biocalor.nir.reading.references import References, as_names
 from biocalor.nir.reading.sources import SpectraOptions, SpectraSource, read_spectra
 from biocalor.options import Hint, option, setting
@@ -42,7 +45,10 @@ class SampleOptions(SpectraOptions, total=False):
         ),
     ]
     exclude: Annotated[Excluded, _Choosing()]
-    crop: Annotated[str | tuple[float, float] | None, _Choosing("The range to use in nm, such as 1100-2400.", "Range")]
+    crop: Annotated[
+        str | tuple[float, float] | None,
+        _Choosing("The range to use in nm, such as 1100-2400, or several: 1100-1350,1450-1800.", "Range"),
+    ]
 
 
 class ChainOptions(SpectraOptions, total=False):
@@ -97,21 +103,36 @@ def wants_fuel(options: ChainOptions) -> bool:
 
 
 def labelled_spectra(
-    spectra: SpectraSource, options: SampleOptions, wanted: Sequence[str] = (), folds: int | None = None
+    spectra: SpectraSource,
+    options: SampleOptions,
+    wanted: Sequence[str] = (),
+    folds: int | None = None,
+    start: Calibration | None = None,
 ) -> References:
-    crop, references = options.get("crop"), options.get("references")
+    """The start of every job that fits to spectra. With a model to ``start`` from, they are put on its grid."""
+    crop: ArrayLike | None = options.get("crop")
+    references = options.get("references")
     if folds is not None and folds < 2:
         raise InputError(f"{option('folds')} must be at least 2.")
     if isinstance(crop, str):
-        if not (ends := re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*[-:–,]\s*(\d+(?:\.\d+)?)\s*(?:nm)?", crop)):
-            raise InputError(f'"{crop}" is not a range. Write it in nm, as in 1100-2400.')
-        crop = float(ends[1]), float(ends[2])
-    read = read_spectra(spectra, crop=crop, skip=references, **reading_options(options))
+        if not re.fullmatch(r"(\s*\d+(\.\d+)?\s*[-:–,]\s*\d+(\.\d+)?\s*(nm)?(\s*[,;:+]|\s|$))+", crop):
+            raise InputError(f'"{crop}" is not a range. Write it in nm, as in 1100-2400 or 1100-1350,1450-1800.')
+        crop = [float(end) for end in re.findall(r"[\d.]+", crop)]
+    if start and crop is not None:
+        raise InputError(f"A model keeps its range when samples are added, so leave out {option('crop')}.")
+    earlier = start.training.names if start and start.training else ()
+    read = read_spectra(
+        spectra,
+        like=start.intake if start else None,
+        crop=None if crop is None else np.ravel(crop).tolist(),
+        skip=references,
+        **reading_options(options),
+    )
     if len(read) > MAX_TRAINING_ROWS:
         raise InputError(f"There are {len(read):,} spectra, and this job takes at most {MAX_TRAINING_ROWS:,}.")
     labelled = References(read, references, sample=options.get("sample"), wanted=wanted)
     labelled.report_unusable()
-    labelled.exclude(as_names(options.get("exclude")))
+    labelled.exclude(as_names(options.get("exclude")), earlier)
     return labelled
 
 

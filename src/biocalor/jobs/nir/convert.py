@@ -33,7 +33,7 @@ def convert(spectra: SpectraSource, *, pretreatment: str | None = None, **readin
     recipe, learned = Recipe.parse(pretreatment or "").split()
     if learned.steps:
         raise InputError(f"The pretreatment {learned} learns from a set of spectra, so it belongs in nir train.")
-    crop = next(((ends[0], ends[1]) for name, ends in recipe.steps[:1] if name == "crop"), None)
+    crop = next((ends for name, ends in recipe.steps[:1] if name == "crop"), None)
     read = read_spectra(spectra, crop=crop, **reading)  # cropped first, so that files of other ranges can join
     messages = list(read.messages)
     if read.notes.columns()["notes"].str.contains("do not cover").any():

@@ -6,7 +6,7 @@ from typing import Annotated, Unpack
 import numpy as np
 import polars as pl
 
-from biocalor.arrays import Array, Indices, Mask
+from biocalor.arrays import Array, Indices
 from biocalor.errors import InputError
 from biocalor.jobs.definition import slow_job
 from biocalor.jobs.nir._options import SampleOptions, labelled_spectra
@@ -23,8 +23,8 @@ from biocalor.nir.exploration.scores import (
 from biocalor.nir.exploration.selection import kennard_stone
 from biocalor.nir.pretreatment.recipes import Recipe
 from biocalor.nir.reading.references import References
+from biocalor.nir.reading.replicates import physical_samples
 from biocalor.nir.reading.sources import SpectraSource
-from biocalor.nir.regression.tuning import CalibrationSet
 from biocalor.nir.spectra import Spectra, group_means, listed
 from biocalor.options import Hint, option, setting
 from biocalor.tables.table import Table
@@ -75,7 +75,7 @@ def explore(
         raise InputError(f"{option('select')} must be at least 1.")
     labelled = labelled_spectra(spectra, options)
     read, used, said = labelled.spectra, labelled.usable, labelled.messages
-    if used.sum() < 3 or (samples := labelled.samples_and_groups(used, None)[0]).max() < 2:
+    if used.sum() < 3 or (samples := physical_samples(read.names.filter(used), read.values[used])).max() < 2:
         raise InputError("Exploring needs the spectra of at least three different samples.")
     values = read.values[used]
     steps, treated = recipe.fit(read.wavelengths, values)
@@ -97,6 +97,7 @@ def explore(
     said.append(Finding(f"Send these for reference analysis, most useful first: {listed(selection.to_list(), 100)}."))
     tables = {"selection": pl.DataFrame({"order": np.arange(1, len(chosen) + 1), "sample": selection})}
 
+    tables |= labelled.tables
     discrimination = _discrimination(labelled, recipe, classes, options.get("group"))
     if discrimination:
         tables |= {f"confusion {kind}": discrimination.table(kind) for kind in SCORES}
@@ -148,19 +149,19 @@ def _discrimination(
     spellings = {label.casefold(): label for label in reversed(labels.filter(labelled.usable).to_list()) if label}
     places = {key: place for place, key in enumerate(sorted(spellings))}
     codes = np.array([places.get(label.casefold(), np.nan) for label in labels])
-    rows: Mask = labelled.usable & np.isfinite(codes)
-    samples, groups = labelled.samples_and_groups(rows, group) if rows.any() else (np.zeros(1, np.intp),) * 2
+    part = labelled.labelled(codes, group)[0]
+    samples = physical_samples(part.names, part.values) if len(part.names) else np.zeros(1, np.intp)
     if not 2 <= len(places) <= min(MAX_CLASSES, samples.max()):
         reason = f"{column} has {len(places)} classes; telling them apart needs 2 to {MAX_CLASSES}, and more samples."
         if asked:
             raise InputError(reason)
         labelled.messages.append(reason)
         return None
-    data = CalibrationSet(labelled.spectra.wavelengths, labelled.spectra.values[rows], codes[rows], samples, groups)
+    data = part.grouped(samples, group)[0]
     found = discriminate(data, recipe, column, [spellings[key] for key in places])
     right = " and ".join(f"{found.accuracy(kind):.0%} from {kind}" for kind in SCORES)
     labelled.messages.append(Finding(f"{column}: held-out spectra are put in the right class {right}."))
-    if lone := [name for place, name in enumerate(found.classes) if len(set(groups[data.target == place])) == 1]:
+    if lone := [name for place, name in enumerate(found.classes) if len(set(data.groups[data.target == place])) == 1]:
         labelled.messages.append(
             Caution(f"{column}: {listed(lone)} cannot be recognised when its only sample or group is held out.")
         )

@@ -21,10 +21,11 @@ from biocalor.jobs.result import Result, predicted_columns
 from biocalor.learning.intervals import NORMAL_90, Interval
 from biocalor.learning.model_file import ModelSource
 from biocalor.messages import Caution
-from biocalor.nir.calibration.model import CalibrationSource, load_calibration
+from biocalor.nir.calibration.model import Calibration, CalibrationSource, load_calibration
 from biocalor.nir.fuel_chain.propagation import Chain
 from biocalor.nir.fuel_chain.targets import FuelTarget, fuel_quantities
 from biocalor.nir.reading.sources import SpectraSource, read_spectra
+from biocalor.nir.spectra import Spectra
 from biocalor.options import option, setting
 from biocalor.tables.notes import STATUSES, Notes
 from biocalor.tables.table import Table
@@ -58,21 +59,34 @@ def predict_fuel(
     average
         One row for each sample, the mean of its scans.
     """
-    temperature, time, reading = options.get("temperature"), options.get("time"), reading_options(options)
+    calibrations, reading = fuel_calibrations(model, options), reading_options(options)
+    read = [read_spectra(spectra, like=calibration.intake, **reading) for calibration in calibrations]
+    return to_fuel(calibrations, read, options, average=average)
+
+
+def fuel_calibrations(
+    model: CalibrationSource | Sequence[CalibrationSource], options: ChainOptions
+) -> list[Calibration]:
+    models = model if isinstance(model, Sequence) and not isinstance(model, str) else [model]
+    return [load_calibration(one) for one in [*models, *(options.get("also") or ())]]
+
+
+def to_fuel(
+    calibrations: list[Calibration], spectra: list[Spectra], options: ChainOptions, *, average: bool = False
+) -> FuelFromSpectra:
+    """``spectra`` are the same ones, as read for each of the calibrations."""
+    temperature, time = options.get("temperature"), options.get("time")
     per_dry_mass = options.get("moisture_per_dry_mass", False)
     if (temperature is None) != (time is None):
         raise InputError(f"The torrefied product needs both {option('temperature')} and {option('time')}.")
-    models = model if isinstance(model, Sequence) and not isinstance(model, str) else [model]
-    calibrations = [load_calibration(one) for one in [*models, *(options.get("also") or ())]]
     targets, said = [target for calibration in calibrations for target in calibration.targets], list[str]()
     if len({target.name for target in targets}) < len(targets):
         raise InputError(f"Two models have the same target: {', '.join(target.name for target in targets)}.")
     quantities = fuel_quantities(targets, options.get("basis"), per_dry_mass, options.get("columns") or {}, said)
-    answers = [
-        predict_spectra(calibration, read_spectra(spectra, like=calibration.intake, **reading), average=average)
-        for calibration in calibrations
-    ]
+    answers = [predict_spectra(*pair, average=average) for pair in zip(calibrations, spectra, strict=True)]
     table, notes = _joined(answers)
+    far = {name: rows for answer in answers for name, rows in answer.far.items()}
+    notes.error(np.any([far[quantity.target] for quantity in quantities], axis=0), "No fuel value or class is given.")
     water = _given_moisture(table, quantities, options.get("moisture"), per_dry_mass, notes, said)
     chain = Chain(quantities, water, load(options.get("hhv_model")), table)
     values = chain.propagated({name: one for a in answers for name, one in a.predictions.items()}, notes)

@@ -19,7 +19,7 @@ from biocalor.nir.calibration.statistics import NO_SKILL
 from biocalor.nir.pretreatment.recipes import PRESETS, Recipe
 from biocalor.nir.reading.references import as_names
 from biocalor.nir.reading.sources import SpectraSource
-from biocalor.nir.regression.methods import METHODS
+from biocalor.nir.regression.methods import METHODS, check_kernel_size
 from biocalor.nir.regression.nested import nested_predictions
 from biocalor.nir.regression.tuning import CalibrationSet
 from biocalor.options import Hint
@@ -105,8 +105,11 @@ def study(
     labelled = labelled_spectra(spectra, options, as_names(target), folds)
     said, grouped, at_random = labelled.messages, [], []
     for name in target_names(target, labelled):
-        data, rows = labelled.calibration_set(name, group)
-        groups, names = int(data.groups.max() + 1), labelled.spectra.names.gather(rows)
+        known = labelled.with_reference(name, group)
+        data, rows = known.calibration_set(name, group, said)
+        if {"kpls", "svr"} & set(methods):
+            check_kernel_size(len(rows))
+        groups, names = int(data.groups.max() + 1), known.names.gather(rows)
         count = groups if leave_one_out else min(folds or (groups if groups <= LEAVE_ONE_OUT_UP_TO else 10), groups)
         grouped.append(one := _compare(name, names, data, recipes, as_names(methods), group_folds(data.groups, count)))
         scheme = f"one {'group' if group else 'sample'} at a time" if count == groups else f"in {count} folds"
@@ -132,7 +135,7 @@ def study(
         for one in grouped
     )
     frame = pl.concat(one.table() for one in grouped)
-    return Studied(frame, [*labelled.spectra.messages, *said], tables=tables, compared=grouped)
+    return Studied(frame, [*labelled.spectra.messages, *said], tables=tables | labelled.tables, compared=grouped)
 
 
 def _compare(

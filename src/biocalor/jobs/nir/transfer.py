@@ -20,12 +20,13 @@ from biocalor.nir.calibration.target import Prediction, Target
 from biocalor.nir.pretreatment.grids import Regridding, covered, span
 from biocalor.nir.pretreatment.steps import Step, apply_steps
 from biocalor.nir.reading.references import References, as_names
+from biocalor.nir.reading.replicates import physical_samples
 from biocalor.nir.reading.sources import SpectraOptions, SpectraSource, read_spectra
 from biocalor.nir.scales import SCALES, Intake
 from biocalor.nir.spectra import Spectra, fingerprints, group_means, listed, name_codes
 from biocalor.nir.standardisation.fitting import held_out_standardisation, standardised
 from biocalor.nir.standardisation.pds import best_window
-from biocalor.nir.standardisation.revalidation import after_correction, after_standardisation
+from biocalor.nir.standardisation.revalidation import after_correction, after_standardisation, widening
 from biocalor.nir.standardisation.slope_bias import held_out_correction
 from biocalor.options import Hint, option, setting
 
@@ -46,6 +47,7 @@ class Moved:
     """The reference values, or the predictions on the first instrument."""
     before: Array
     after: Array
+    widening: Array
 
     @property
     def figures(self) -> dict[str, object]:
@@ -57,7 +59,7 @@ class Moved:
             "slope": self.target.slope,
             "bias": self.target.bias,
             "expected_rmsep": self.target.validation["rmsecv"],
-            "interval_half_width": float(self.target.margins(self.after).mean()),
+            "interval_half_width": float((self.target.margins(self.after) * self.widening).mean()),
         }
 
     @property
@@ -157,7 +159,7 @@ def transfer(
         frame if first is None else frame.drop("slope", "bias"),
         messages,
         {**calibration.file.provenance, "new model checksum": new.file.checksum},
-        tables={"held-out predictions": pl.concat(one.frame() for one in move.moved)},
+        tables={"held-out predictions": pl.concat(one.frame() for one in move.moved), **labelled.tables},
         fitted=new.file,
         move=replace(move, calibration=new),
     )
@@ -202,8 +204,17 @@ def _on_new_grid(calibration: Calibration, read: Spectra, messages: list[str]) -
         levels=(min(own.levels[0], old.levels[0] + shift), max(own.levels[1], old.levels[1] + shift)),
         sizes=(min(own.sizes[0], old.sizes[0] * gain), max(own.sizes[1], old.sizes[1] * gain)),
     )
+    same_grid = np.array_equal(intake.wavelengths, old.wavelengths)
     return _Regridded(
-        replace(calibration, intake=intake, transfer=(*steps, *calibration.transfer)), steps, stored, resampled
+        replace(
+            calibration,
+            training=calibration.training if same_grid else None,
+            intake=intake,
+            transfer=(*steps, *calibration.transfer),
+        ),
+        steps,
+        stored,
+        resampled,
     )
 
 
@@ -214,7 +225,8 @@ def _corrected(regridded: _Regridded, labelled: References, *, with_slope: bool)
         header = next(filter(labelled.lookup, (target.header, target.name)), None)
         reference = np.full(len(regridded.stored), np.nan) if header is None else labelled.numbers(header)
         rows = labelled.usable & np.isfinite(reference)
-        samples = name_codes(names := labelled.spectra.names.filter(rows))
+        names = labelled.spectra.names.filter(rows)
+        samples = physical_samples(names, regridded.stored[rows], reference[rows]) if rows.any() else np.empty(0, int)
         if (count := int(samples.max(initial=-1)) + 1) < MIN_REFERENCES:
             labelled.messages.append(
                 Caution(f"{target.name} has {count} reference values, too few, and is left as it was.")
@@ -231,7 +243,7 @@ def _corrected(regridded: _Regridded, labelled: References, *, with_slope: bool)
         if seen := int(np.isin(fingerprints(regridded.stored[rows]), calibration.seen).sum()):
             labelled.messages.append(Caution(f"{target.name}: {seen:,} of these are training spectra; use new ones."))
         targets.append(after_correction(target, line, found, after - reference, count))
-        moved.append(Moved(targets[-1], names, samples, reference, found.value, after))
+        moved.append(Moved(targets[-1], names, samples, reference, found.value, after, widening(target, found)))
     if not moved:
         raise InputError(
             f"Correcting slope and bias needs {MIN_REFERENCES} or more samples with values of "
@@ -262,6 +274,7 @@ def _paired(labelled: References, known: Spectra) -> tuple[Indices, Indices, lis
         labelled.messages.append(
             Caution(f"Left out, having no usable spectrum from the first instrument: {listed(alone, 40)}.")
         )
+    rows = rows[keys.gather(rows).arg_sort().to_numpy()]
     return rows, name_codes(keys.gather(rows)), [partners[key] for key in keys.gather(rows).unique(maintain_order=True)]
 
 
@@ -287,7 +300,17 @@ def _standardised(
     for target, figures in zip(new.targets, held_out, strict=True):
         on_first, after = wanted[target.name].take(samples), Prediction(*figures)
         validated = after_standardisation(target, on_first, after, count)
-        moved.append(Moved(validated, names, samples, on_first.value, before[target.name].value, after.value))
+        moved.append(
+            Moved(
+                validated,
+                names,
+                samples,
+                on_first.value,
+                before[target.name].value,
+                after.value,
+                widening(target, after),
+            )
+        )
     labelled.messages.append(
         f"{count:,} samples were scanned on both instruments. The standardisation that rebuilt them best is {window}. "
         "Errors are differences from the first instrument's predictions."

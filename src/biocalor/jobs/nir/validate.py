@@ -5,7 +5,6 @@ from typing import Annotated, Any, Unpack
 
 import numpy as np
 import polars as pl
-from scipy.special import fdtri, stdtrit
 
 from biocalor.arrays import Array, Indices
 from biocalor.errors import InputError
@@ -14,13 +13,15 @@ from biocalor.jobs.nir._answers import predict_spectra
 from biocalor.jobs.nir._options import ReferenceTable
 from biocalor.jobs.result import Result
 from biocalor.learning.metrics import coverage
-from biocalor.messages import Caution
+from biocalor.messages import Caution, Finding
+from biocalor.nir.calibration.iso_12099 import chance_limits
 from biocalor.nir.calibration.model import CalibrationSource, load_calibration
 from biocalor.nir.calibration.statistics import calibration_scores, suspects
 from biocalor.nir.calibration.target import Target
+from biocalor.nir.reading.labelled import Labelled
 from biocalor.nir.reading.references import References
 from biocalor.nir.reading.sources import SpectraOptions, SpectraSource, read_spectra
-from biocalor.nir.spectra import fingerprints, listed, name_codes
+from biocalor.nir.spectra import fingerprints, listed
 from biocalor.options import Hint, setting
 
 ENOUGH_SAMPLES = 20
@@ -35,7 +36,7 @@ def validate(
     columns: Annotated[Mapping[str, str] | None, Hint(flags=("--column",))] = None,
     **reading: Unpack[SpectraOptions],
 ) -> Result:
-    """Score a model on new samples that have reference values.
+    """Score a model on new samples that have reference values, and test bias, SEP and slope as in ISO 12099.
 
     Parameters
     ----------
@@ -51,7 +52,7 @@ def validate(
     wanted = [columns.get(target.name, target.name) for target in calibration.targets]
     labelled = References(read, references, sample=reading.get("sample"), wanted=wanted)
     labelled.report_unusable()
-    answers, said = predict_spectra(calibration, read), labelled.messages
+    answers, said = predict_spectra(calibration, read, refusing=False), labelled.messages
     rows, compared = [], []
     for target in calibration.targets:
         header = columns.get(target.name) or next(filter(labelled.lookup, (target.header, target.name)), None)
@@ -66,7 +67,8 @@ def validate(
             continue
         part, names = answers.frame.filter(known), read.names.filter(known)
         predicted, low, high = (part[f"predicted_{target.name}{end}"].to_numpy() for end in ("", "_low", "_high"))
-        reference, samples = reference[known], name_codes(names)
+        reference = reference[known]
+        samples = Labelled(read.wavelengths, read.values[known], reference, names, names).samples(target.name, said)
         rows.append(
             _scores(target, reference, predicted, samples)
             | {"coverage": coverage(reference, low, high), "flagged": (part["status"] != "ok").mean()}
@@ -91,30 +93,47 @@ def validate(
     if not rows:
         raise InputError(f"{said[-1]} If the references are in another file, {setting(references=...)}.")
     return Result(
-        pl.DataFrame(rows),
+        pl.DataFrame(rows, infer_schema_length=None),
         [*read.messages, *said],
         calibration.file.provenance,
-        tables={"predictions": pl.concat(compared)},
+        shown=["target", "samples", "rmsep", "bias", "sep", "slope", "r2", "coverage", "passed"],
+        tables={"predictions": pl.concat(compared), **labelled.tables},
     )
 
 
 def _scores(target: Target, reference: Array, predicted: Array, samples: Indices) -> dict[str, Any]:
-    figures = calibration_scores(reference, predicted)
-    counts = {"target": target.name, "spectra": len(reference), "samples": int(samples.max() + 1)}
-    return {**counts, "rmsep": figures.pop("rmse"), **figures}
+    figures, count, usual = calibration_scores(reference, predicted), int(samples.max() + 1), target.validation
+    limits = chance_limits(reference, predicted, count, usual.get("sep"), usual.get("samples", 0))
+    row: dict[str, Any] = {
+        "target": target.name,
+        "spectra": len(reference),
+        "samples": count,
+        "rmsep": figures.pop("rmse"),
+        **figures,
+    }
+    row |= {f"{name}_limit": limit for name, limit in vars(limits).items()}
+    return row | {"passed": None if limits.bias is None else not _failed(row)}
+
+
+def _failed(row: dict[str, Any]) -> list[str]:
+    ideals = {"bias": 0, "sep": 0, "slope": 1}
+    tested = [name for name in ideals if row[f"{name}_limit"] is not None]
+    return [name for name in tested if abs(row[name] - ideals[name]) > row[f"{name}_limit"] + 1e-12]
 
 
 def _findings(target: Target, row: dict[str, Any], suspect_names: list[str]) -> list[str]:
-    """The tests of ISO 12099 for bias and for a grown SEP, counting samples and not scans."""
-    name, count, said = target.name, row["samples"], []
-    if count < ENOUGH_SAMPLES:
-        said.append(f"{name}: {count} samples are few for a validation; {ENOUGH_SAMPLES} or more are usual.")
-    if count > 2:
-        if abs(row["bias"]) > stdtrit(count - 1, 0.975) * row["sep"] / np.sqrt(count):
-            said.append(f"{name}: the bias of {row['bias']:+.4g} is more than chance. nir transfer can correct it.")
-        usual, trained_on = target.validation.get("sep"), target.validation.get("samples", 0)
-        if usual and row["sep"] > usual * np.sqrt(fdtri(count - 1, trained_on - 1, 0.95)):
-            said.append(f"{name}: SEP is {row['sep']:.4g}, significantly above the {usual:.4g} found in training.")
+    name, cautions = target.name, []
+    wording = {
+        "bias": "the bias of {bias:+.4g} is more than chance (±{bias_limit:.3g}), which nir transfer can correct",
+        "sep": "SEP is {sep:.4g}, over the {sep_limit:.4g} that the training allows, so add these samples to the model",
+        "slope": "the slope of {slope:.3f} is further from 1 than chance (±{slope_limit:.3f})",
+    }
+    verdict = "; ".join(wording[test].format(**row) for test in _failed(row))
+    if row["passed"] is not None:
+        verdict = verdict or "bias, SEP and slope are all within chance"
+    if row["samples"] < ENOUGH_SAMPLES:
+        cautions.append(f"the tests need {ENOUGH_SAMPLES} samples or more, and there are {row['samples']}.")
     if suspect_names:
-        said.append(f"{name}: check the references of {listed(suspect_names)}. They are in the figures.")
-    return [Caution(text) for text in said]
+        cautions.append(f"check the references of {listed(suspect_names)}. They are in the figures.")
+    said: list[str] = [Finding(f"{name}: {verdict}.")] if verdict else []
+    return said + [Caution(f"{name}: {text}") for text in cautions]

@@ -13,11 +13,12 @@ from biocalor.nir.calibration.domain import Domain, fit_domain
 from biocalor.nir.calibration.statistics import Margins, calibration_scores, has_skill, suspects
 from biocalor.nir.calibration.target import Target
 from biocalor.nir.pca import principal_axes
-from biocalor.nir.pretreatment.recipes import Recipe
-from biocalor.nir.regression.combination import Found, search
-from biocalor.nir.regression.pls import LatentModel, fit_pls
+from biocalor.nir.regression.combination import Found, Plan, search
+from biocalor.nir.regression.methods import check_kernel_size
+from biocalor.nir.regression.pls import fit_pls
 from biocalor.nir.regression.predictor import Pretreated, combined
 from biocalor.nir.regression.tuning import CalibrationSet
+from biocalor.nir.spectra import renumbered
 
 
 @dataclass(frozen=True)
@@ -32,9 +33,6 @@ class Trained:
     t2: Array
     q: Array
     found: Found
-    plain: LatentModel
-    """The best plain PLS, on its pretreated spectra at ``plain_wavelengths``."""
-    plain_wavelengths: Array
 
     @property
     def is_plain_pls(self) -> bool:
@@ -53,27 +51,32 @@ class Trained:
         grade = "good" if rpd > 3 else "fit for screening" if rpd >= 2 else "poor, a rough guide at best"
         few = " With fewer than 24 samples, these figures are themselves uncertain." if figures["samples"] < 24 else ""
         beside = "" if self.is_plain_pls else f", against {figures['pls_rmsecv']:.4g} for plain PLS"
-        return f"{name}: {grade}. {error} on samples never seen{beside}.{few}"
+        return f"{name}: {grade}. {error} on {figures['samples']:,} samples, each while unseen{beside}.{few}"
 
 
 def fit_targets(
     sets: Mapping[tuple[str, str, str | None], CalibrationSet],
-    recipes: list[Recipe],
-    method: str,
-    components: int | None,
+    plan: Plan,
     folds: int | None,
 ) -> list[Trained]:
     """A model for each of ``sets``, whose keys are the target's name, header and basis."""
+    if plan.method in ("kpls", "svr"):
+        check_kernel_size(max(len(data.target) for data in sets.values()))
     tasks: list[tuple[CalibrationSet, Indices, Indices]] = []
     for data in sets.values():
         everything = np.arange(len(data.target))
-        outer = group_folds(data.groups, folds or (10 if data.samples.max() < 150 else 5), seed=1)
+        by_level = np.argsort(data.values.mean(axis=1), kind="stable")  # so that no reference decides its own fold
+        outer = group_folds(
+            renumbered(data.groups[by_level])[np.argsort(by_level)],
+            folds or (10 if data.samples.max() + 1 < 100 else 5),
+            seed=1,
+        )
         tasks += [(data, *split) for split in [(everything, everything[:0]), *splits(outer)]]
-    runs = parallel_map(partial(_search_and_predict, recipes, method, components), tasks, "Searching and validating")
+    runs = parallel_map(partial(_search_and_predict, plan), tasks, "Searching and validating")
     trained = []
     for identity, data in sets.items():
         (_, found, _), *parts = [(task[2], *run) for task, run in zip(tasks, runs, strict=True) if task[0] is data]
-        held_out = np.empty((2, len(data.target)))
+        held_out = np.empty((3, len(data.target)))
         for part, _, predictions in parts:
             held_out[:, part] = predictions
         assert found is not None
@@ -88,16 +91,14 @@ def main_variations(values: Array) -> Array:
     return np.vstack([mean, axes * (centred @ axes.T).std(axis=0)[:, None]])
 
 
-def _search_and_predict(
-    recipes: list[Recipe], method: str, components: int | None, task: tuple[CalibrationSet, Indices, Indices]
-) -> tuple[Found | None, Array]:
-    """The search's result if no rows are held out; otherwise its predictions of them, and plain PLS's."""
+def _search_and_predict(plan: Plan, task: tuple[CalibrationSet, Indices, Indices]) -> tuple[Found | None, Array]:
+    """The search's result if no rows are held out; otherwise its predictions, their disagreement and plain PLS's."""
     data, training, held_out = task
-    found = search(data.take(training), recipes, method, components)
+    found = search(data.take(training), plan)
     if not len(held_out):
-        return found, np.empty((2, 0))
+        return found, np.empty((3, 0))
     new = Pretreated(data.values[held_out])
-    return None, np.array([combined(found.members, new), found.plain.predictor.predict(new)])
+    return None, np.array([*combined(found.members, new), found.plain.predictor.predict(new)])
 
 
 def _assemble(
@@ -107,7 +108,7 @@ def _assemble(
     held_out: Array,
     folds: int,
 ) -> Trained:
-    predicted, plain_predicted = held_out
+    predicted, disagreement, plain_predicted = held_out
     count = int(found.plain.setting["components"])
 
     def pls_domain(rows: Indices) -> Domain:
@@ -128,11 +129,10 @@ def _assemble(
         *identity,
         found.members,
         domain,
-        Margins.from_errors(data.target, predicted, samples),
+        Margins.from_errors(data.target, predicted, samples, disagreement),
         (float(data.target.min()), float(data.target.max())),
         validation,
         has_skill(data.target, predicted),
     )
-    treated = data.pretreated(found.plain.recipe)[1]
-    plain, suspect = fit_pls(treated.values, data.target, count), suspects(data.target, predicted, data.samples)
-    return Trained(target, data.target, predicted, plain_predicted, suspect, t2, q, found, plain, treated.wavelengths)
+    suspect = suspects(data.target, predicted, data.samples)
+    return Trained(target, data.target, predicted, plain_predicted, suspect, t2, q, found)

@@ -8,7 +8,7 @@ import numpy as np
 
 from biocalor.arrays import Array
 from biocalor.learning.model_file import ModelFile, ModelSource, load_model
-from biocalor.nir.calibration.storage import KIND, Parts, from_file, require, to_file
+from biocalor.nir.calibration.storage import KINDS, Parts, from_file, require, to_file
 from biocalor.nir.calibration.target import Prediction
 from biocalor.nir.pretreatment.steps import apply_steps
 from biocalor.nir.regression.predictor import Pretreated, combined
@@ -31,8 +31,9 @@ class Calibration(Parts):
             rows = slice(first, first + chunk)
             spectra = Pretreated(apply_steps(self.transfer, absorbance[rows]))
             for figures, target in zip(found, self.targets, strict=True):
-                value = target.bias + target.slope * combined(target.members, spectra)
-                figures[:, rows] = value, target.margins(value), *target.domain.distances(spectra)
+                mean, disagreement = combined(target.members, spectra)
+                value = target.bias + target.slope * mean
+                figures[:, rows] = value, target.margins(value, disagreement), *target.domain.distances(spectra)
         found[:, :, np.isnan(absorbance[:, 0])] = np.nan
         return {target.name: Prediction(*figures) for target, figures in zip(self.targets, found, strict=True)}
 
@@ -51,7 +52,7 @@ CalibrationSource = Annotated[
 
 def load_calibration(model: CalibrationSource) -> Calibration:
     """Open a model file. Keep the result to answer many spectra without reading the file again."""
-    return model if isinstance(model, Calibration) else load_model(model, {KIND: _opened})
+    return model if isinstance(model, Calibration) else load_model(model, dict.fromkeys(KINDS, _opened))
 
 
 def _opened(file: ModelFile) -> Calibration:

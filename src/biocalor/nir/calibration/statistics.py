@@ -1,6 +1,6 @@
 """The figures by which a calibration is judged, and the width of its intervals."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -52,27 +52,36 @@ def suspects(reference: Array, predicted: Array, samples: Indices) -> Mask:
 
 @dataclass(frozen=True, eq=False)
 class Margins:
-    """Half-widths of the 90% interval at some predicted ``levels``; linear between them and constant beyond."""
+    """Half-widths of the 90% interval at some predicted ``levels``; linear between them and constant beyond.
+
+    A combination's are for a spectrum on which its members agree. They are √2 times as wide at their ``usual``
+    disagreement, and then grow in step with it (normalised conformal prediction).
+    """
 
     levels: Array
     half_widths: Array
+    usual: float = 0.0
 
-    def __call__(self, predicted: Array) -> Array:
-        return np.interp(predicted, self.levels, self.half_widths)
+    def __call__(self, predicted: Array, disagreement: Array | float = 0.0) -> Array:
+        widths = np.interp(predicted, self.levels, self.half_widths)
+        return widths * np.hypot(1, disagreement / self.usual) if self.usual else widths
 
     @classmethod
     def constant(cls, width: float) -> "Margins":
         return cls(np.zeros(1), np.array([width]))
 
     @classmethod
-    def from_errors(cls, reference: Array, predicted: Array, samples: int) -> "Margins":
+    def from_errors(
+        cls, reference: Array, predicted: Array, samples: int, disagreement: Array | float = 0.0
+    ) -> "Margins":
         """From held-out predictions. Where many samples show that errors follow the level, the width does too."""
-        sizes = np.abs(predicted - reference)
+        usual = max(float(np.median(disagreement)), 0.1 * float(np.median(np.abs(predicted - reference))))
+        shape = cls(np.zeros(1), np.ones(1), usual if np.any(disagreement) else 0.0)
+        sizes = np.abs(predicted - reference) / shape(predicted, disagreement)
         levels = np.percentile(predicted, [1, 99])
-        shape = cls.constant(1)
         if samples >= 50 and levels[0] < levels[1] and np.ptp(sizes) > 0:
             capped, level = np.minimum(sizes, np.percentile(sizes, 98)), np.clip(predicted, *levels)
             if np.ptp(capped) > 0 and abs(np.corrcoef(level, capped)[0, 1]) > 3 / np.sqrt(samples):
                 ends = np.polyval(np.polyfit(level - levels[0], capped, 1), levels - levels[0])
-                shape = cls(levels, np.maximum(ends, 0.4 * capped.mean()))
-        return cls(shape.levels, shape.half_widths * half_width(sizes / shape(predicted)))
+                shape = cls(levels, np.maximum(ends, 0.4 * capped.mean()), shape.usual)
+        return replace(shape, half_widths=shape.half_widths * half_width(sizes / shape(predicted)))

@@ -1,7 +1,7 @@
 """A calibration to and from the model file. Equal arrays and equal steps are stored once."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,14 +11,16 @@ from biocalor.arrays import Array
 from biocalor.learning.model_file import ModelFile
 from biocalor.nir.calibration.domain import Domain
 from biocalor.nir.calibration.statistics import Margins
-from biocalor.nir.calibration.target import Target
+from biocalor.nir.calibration.target import HeldOut, Target, TrainingSet
 from biocalor.nir.pretreatment.grids import span
 from biocalor.nir.pretreatment.steps import Step
 from biocalor.nir.regression.predictor import Predictor
 from biocalor.nir.scales import SCALES, Intake
 
-KIND = "nir"
+KINDS = ("nir", "nir-2")
+"""The second may square a member, or widen its intervals where members disagree, which version 0.1 would misread."""
 MAX_CHAIN = 100
+_HELD_OUT = ("rows", "reference", "predicted", "t2", "q")
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +37,8 @@ class Parts:
     """Fingerprints of the training spectra."""
     spread: Array = field(default_factory=lambda: np.empty((0, 0)), repr=False)
     """For a transfer: the mean training spectrum, then the principal axes times their standard deviations."""
+    training: TrainingSet | None = None
+    """None in a file of version 0.1, and after a transfer to another instrument."""
 
 
 class _Packer:
@@ -63,6 +67,7 @@ class _Packer:
         members = [
             {"description": member.description, "steps": self.chain(member.steps), "weight": float(member.weight)}
             | {"intercept": float(member.intercept), **self.fields(member, "coefficients", "centres", "duals")}
+            | {"squared": member.squared}
             for member in target.members
         ]
         domain = target.domain
@@ -73,7 +78,7 @@ class _Packer:
             "members": members,
             "domain": {"steps": self.chain(domain.steps), **self.fields(domain, "centre", "rotations", "loadings")}
             | {"t2_limit": float(domain.t2_limit), "q_limit": float(domain.q_limit)},
-            "interval": self.fields(target.margins, "levels", "half_widths"),
+            "interval": {**self.fields(target.margins, "levels", "half_widths"), "usual": target.margins.usual},
         }
 
 
@@ -86,11 +91,19 @@ def to_file(calibration: Parts) -> ModelFile:
         **packer.fields(calibration, "seen", "spread"),
         "targets": [packer.target(target) for target in targets],
     }
+    if known := calibration.training:
+        parameters["training"] = {
+            **packer.fields(known, "values"),
+            "names": list(known.names),
+            "groups": list(known.groups),
+            "targets": {name: packer.fields(one, *_HELD_OUT) for name, one in known.targets.items()},
+        }
     parameters["steps"] = [json.loads(record) for record in packer.steps]
     manifest = {
         "description": f"NIR calibration for {', '.join(target.name for target in targets)}",
         "inputs": [f"{SCALES[intake.scale]} at {len(intake.wavelengths)} points, {span(intake.wavelengths)}"],
         "targets": [target.name for target in targets],
+        "methods": {target.name: target.method for target in targets},
         "units": {
             t.name: f"as the reference column {t.header}" + (f", {t.basis} basis" if t.basis else "") for t in targets
         },
@@ -99,7 +112,8 @@ def to_file(calibration: Parts) -> ModelFile:
         "provenance": calibration.provenance,
         "parameters": parameters,
     }
-    return ModelFile(KIND, manifest, packer.arrays)
+    is_new = any(t.margins.usual or any(member.squared for member in t.members) for t in targets)
+    return ModelFile(KINDS[is_new], manifest, packer.arrays)
 
 
 def from_file(file: ModelFile) -> Parts:
@@ -117,11 +131,12 @@ def from_file(file: ModelFile) -> Parts:
     def member(record: dict[str, Any]) -> Predictor:
         coefficients, centres, duals = arrays(record, "coefficients", "centres", "duals")
         head = str(record["description"]), chain(record["steps"]), float(record["intercept"])
-        return Predictor(*head, coefficients, centres, duals, float(record["weight"]))
+        return Predictor(*head, coefficients, centres, duals, float(record["weight"]), bool(record.get("squared")))
 
     def target(record: dict[str, Any]) -> Target:
         name, domain = str(record["name"]), record["domain"]
         centre, rotations, loadings = arrays(domain, "centre", "rotations", "loadings")
+        levels, half_widths = arrays(record["interval"], "levels", "half_widths")
         low, high = map(float, manifest["training_range"][name])
         return Target(
             name,
@@ -131,7 +146,7 @@ def from_file(file: ModelFile) -> Parts:
             Domain(
                 chain(domain["steps"]), centre, rotations, loadings, float(domain["t2_limit"]), float(domain["q_limit"])
             ),
-            Margins(*arrays(record["interval"], "levels", "half_widths")),
+            Margins(levels, half_widths, float(record["interval"].get("usual", 0))),
             (low, high),
             dict(manifest["validation"][name]),
             bool(record["has_skill"]),
@@ -165,6 +180,10 @@ def from_file(file: ModelFile) -> Parts:
         chain(parameters["transfer"]),
         *arrays(parameters, "seen", "spread"),
     )
+    if known := parameters.get("training"):
+        held_out = {name: HeldOut(*arrays(record, *_HELD_OUT)) for name, record in known["targets"].items()}
+        names, groups = (list(map(str, known[key])) for key in ("names", "groups"))
+        calibration = replace(calibration, training=TrainingSet(file.arrays[known["values"]], names, groups, held_out))
     _check(calibration)
     return calibration
 
@@ -176,11 +195,16 @@ def _check(calibration: Parts) -> None:
     require(0 < len(targets) == len({target.name for target in targets}) and calibration.seen.ndim == 1)
     points = _width(calibration.transfer, len(intake.wavelengths))
     require(calibration.spread.ndim == 2 and calibration.spread.shape[1] in (0, points))
+    if known := calibration.training:
+        require(known.values.shape == (len(known.names), points) and len(known.groups) == len(known.names))
+        for one in (known.targets[target.name] for target in targets):
+            require(one.rows.dtype.kind == "i" and 0 <= one.rows.min() <= one.rows.max() < len(known.names))
+            require({getattr(one, name).shape for name in _HELD_OUT} == {(len(one.rows),)})
     for target in targets:
         domain, margins = target.domain, target.margins
         require(target.members and domain.t2_limit > 0 and domain.q_limit > 0)
         require(domain.centre.shape == domain.loadings.shape[1:] == (_width(domain.steps, points),))
-        require((margins.half_widths >= 0).all() and (np.diff(margins.levels) > 0).all())
+        require((margins.half_widths >= 0).all() and margins.usual >= 0 and (np.diff(margins.levels) > 0).all())
         for member in target.members:
             require(member.coefficients.shape == (_width(member.steps, points),) and member.duals.ndim == 1)
 

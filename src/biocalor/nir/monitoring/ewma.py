@@ -10,8 +10,13 @@ from biocalor.learning.intervals import NORMAL_90
 BASELINE = 20
 """The first so many samples set a chart's centre and scatter."""
 WEIGHT = 0.2
-_LIMIT = 3.5 * math.sqrt(WEIGHT / (2 - WEIGHT) + 1 / BASELINE)
-"""In standard deviations. The second term is the doubt about the centre, and 3.5 allows for that about the scatter."""
+_DEVIATIONS = 3.5
+"""Half a deviation more than is usual, since the scatter is estimated."""
+_LAGS = 6
+_DELAY = 12
+"""A sample joins the estimates after so many more without a warning, so that a change cannot widen its own limits."""
+_PRIOR_LIKENESS, _PRIOR_SAMPLES, _MOST_LIKENESS = 0.6, 20, 0.9
+"""Until there are many samples, loads are taken to be fairly alike. Chosen by simulation."""
 _MOST_DEVIATIONS, _MOST_DISTANCE = 3.0, 2.0
 """One odd sample counts for no more than this, so that it takes several in a row to raise a warning."""
 _USUAL_DISTANCE, _LEAST_DISTANCE, _LEAST_LOG_SCATTER = 0.5, 0.01, 0.4
@@ -19,28 +24,56 @@ _USUAL_DISTANCE, _LEAST_DISTANCE, _LEAST_LOG_SCATTER = 0.5, 0.01, 0.4
 
 @dataclass
 class Trend:
-    """An EWMA, and the centre and scatter of its first values; those two are NaN until there are enough."""
+    """An EWMA, the centre of its first values, and how values scatter; NaN until there are enough.
+
+    Consecutive loads often come from one pile. They are taken as a first-order autoregression, whose scatter and
+    likeness are estimated from the differences between near samples, which a drift hardly changes.
+    """
 
     level: float = math.nan
     centre: float = math.nan
     scatter: float = math.nan
-    _baseline: list[float] = field(default_factory=list)
+    likeness: float = math.nan
+    """The correlation of one sample with the next."""
+    _values: list[float] = field(default_factory=list)
+    _waiting: list[float] = field(default_factory=list)
+    _squares: list[float] = field(default_factory=lambda: [0.0] * _LAGS)
+    """For each lag, the sum of half the squared differences."""
 
     @property
     def limit(self) -> float:
-        """How far the level may stray from the centre."""
-        return _LIMIT * self.scatter
+        """How far the level may stray from the centre, given the variance of each."""
+        carried = self.likeness * (1 - WEIGHT)
+        of_level = WEIGHT / (2 - WEIGHT) * (1 + carried) / (1 - carried)
+        of_centre = min((1 + self.likeness) / (1 - self.likeness) / BASELINE, 1)
+        return _DEVIATIONS * self.scatter * math.sqrt(of_level + of_centre)
 
     def add(self, value: float, least_scatter: float, *, ordinary: bool) -> None:
-        if len(self._baseline) == BASELINE:
+        if len(self._values) >= BASELINE:
             reach = _MOST_DEVIATIONS * self.scatter
-            value = min(max(value, self.centre - reach), self.centre + reach)
+            value = min(max(value, self.level - reach), self.level + reach)
         self.level += WEIGHT * (value - self.level)
-        if ordinary and len(self._baseline) < BASELINE:
-            self._baseline.append(value)
-            if len(self._baseline) == BASELINE:
-                self.level = self.centre = statistics.fmean(self._baseline)
-                self.scatter = max(statistics.stdev(self._baseline), least_scatter)
+        if abs(self.level - self.centre) > self.limit:
+            self._waiting.clear()
+        elif ordinary:
+            self._waiting.append(value)
+        if len(self._waiting) > (_DELAY if len(self._values) >= BASELINE else 0):
+            self._learn(self._waiting.pop(0), least_scatter)
+
+    def _learn(self, value: float, least_scatter: float) -> None:
+        for lag, earlier in enumerate(self._values[: -_LAGS - 1 : -1]):
+            self._squares[lag] += (value - earlier) ** 2 / 2
+        self._values.append(value)
+        if (count := len(self._values)) == BASELINE:
+            self.level = self.centre = statistics.fmean(self._values)
+        if count >= BASELINE:
+            near, *others = (total / (count - lag) for lag, total in enumerate(self._squares, 1))
+            far = statistics.fmean(others[2:])
+            seen = max(1 - near / far, 0) if far else 0
+            self.likeness = min(
+                (count * seen + _PRIOR_SAMPLES * _PRIOR_LIKENESS) / (count + _PRIOR_SAMPLES), _MOST_LIKENESS
+            )
+            self.scatter = max(math.sqrt(max(far, near) / (1 - self.likeness ** (_LAGS - 1))), least_scatter)
 
 
 @dataclass

@@ -1,7 +1,8 @@
 """The results table of ``nir watch``, which is also its only record of what has been done.
 
-A row's ``id`` stands for its spectrum, and the last row of a sound file also carries a mark for its content. A row
-and the record of it are thus one write, and a kill at any moment can neither repeat nor skip one.
+A row's ``id`` stands for its spectrum, and the last row of a sound file also carries a mark for its content. That of
+a text file that stops in a number carries its length too, by which a later, longer version is known. A row and the
+record of it are thus one write, and a kill at any moment can neither repeat nor skip one.
 """
 
 import hashlib
@@ -9,14 +10,17 @@ import io
 import os
 import re
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 import polars as pl
 
 from biocalor.errors import InputError
+from biocalor.tables.files import atomic_write
 from biocalor.tables.write import write_csv
+
+Columns = dict[str, type[pl.DataType]]
 
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"  # without it, Excel misreads any later name beyond ASCII
 _WHOLE_ID = re.compile(rb",s[0-9a-f]{16}[-0-9a-f]*\r?$")
@@ -29,14 +33,19 @@ def digest(*parts: bytes) -> str:
     return hashed.hexdigest()[:16]
 
 
+def as_stored(text: str) -> str:
+    """Text without what the table changes in it: control characters, and a quote mark before a formula."""
+    return re.sub(r"[\x00-\x1f]", " ", text).lstrip("'").strip()
+
+
 def number_columns(targets: list[str]) -> list[str]:
     values = [f"predicted_{name}{end}" for name in targets for end in ("", "_low", "_high")]
     return values + [f"{distance}_ratio_{name}" for name in targets for distance in ("t2", "q")]
 
 
-def columns_for(targets: list[str]) -> dict[str, type[pl.DataType]]:
-    columns: dict[str, type[pl.DataType]] = dict.fromkeys(("time", "file", "sample"), pl.String)
-    columns |= dict.fromkeys(number_columns(targets), pl.Float64) | {"drift": pl.Boolean}
+def columns_for(targets: list[str], further: Columns) -> Columns:
+    columns: Columns = dict.fromkeys(("time", "file", "sample"), pl.String)
+    columns |= dict.fromkeys(number_columns(targets), pl.Float64) | further | {"drift": pl.Boolean}
     return columns | dict.fromkeys(("status", "notes", "model", "id"), pl.String)
 
 
@@ -57,12 +66,13 @@ def sole_writer(path: Path) -> Iterator[None]:
 
 
 class ResultsTable:
-    """``rows`` is the whole table; ``done`` holds the ids of its spectra and the marks of its finished files."""
+    """``rows`` is the whole table; ``done`` holds the marks of its finished files."""
 
-    def __init__(self, path: Path, targets: list[str]) -> None:
-        self.path, self.schema = path, columns_for(targets)
+    def __init__(self, path: Path, schema: Columns) -> None:
+        self.path, self.schema = path, schema
         self.rows = pl.DataFrame(schema=self.schema)
         self.done: set[str] = set()
+        self._by_file: dict[str, dict[str, tuple[str, str]]] = {}
         write_csv(header := io.BytesIO(), self.rows)
         self._header = _BYTE_ORDER_MARK + header.getvalue()
         if path.exists() and (body := self._mended()):
@@ -84,8 +94,8 @@ class ResultsTable:
         header, _, body = data.partition(b"\n")
         if header.removeprefix(_BYTE_ORDER_MARK).strip() != self._header.removeprefix(_BYTE_ORDER_MARK).strip():
             raise InputError(
-                f"{self.path} is not a results table of nir watch for this model's targets, or another program has "
-                "saved it in its own way. It is left as it is; choose another name."
+                f"{self.path} is not a results table of nir watch for these targets and options, or another program "
+                "has saved it in its own way. It is left as it is; choose another name."
             )
         if not (rest := data.rpartition(b"\n")[2]):
             return body
@@ -95,12 +105,35 @@ class ResultsTable:
         os.truncate(self.path, len(data) - len(rest))
         return body[: -len(rest)]
 
-    def append(self, rows: pl.DataFrame) -> None:
-        """Add rows, each on one line. On an OSError, such as a lock or a full disk, the table is as it was."""
+    def of_file(self, name: str) -> dict[str, tuple[str, str]]:
+        """The whole id and the sample's name of each row of a file, by the id of its spectrum."""
+        return self._by_file.get(as_stored(name), {})
+
+    def append(self, rows: pl.DataFrame, replacing: Collection[str] = ()) -> None:
+        """Add rows, each on one line, and drop those with the ids ``replacing``.
+
+        On an OSError, such as a lock or a full disk, the table is as it was.
+        """
         rows = rows.with_columns(pl.col(pl.String).str.replace_all(r"[\x00-\x1f]", " "))
         write_csv(lines := io.BytesIO(), rows, header=False)
-        self._write(lines.getvalue())
+        if replacing:
+            self._rewrite(lines.getvalue(), {one.encode() for one in replacing})
+            kept, self.rows, self.done, self._by_file = self.rows, self.rows.clear(), set(), {}
+            self._remember(kept.filter(~pl.col("id").is_in(list(replacing)).fill_null(False)))
+        else:
+            self._write(lines.getvalue())
         self._remember(rows)
+
+    def _rewrite(self, added: bytes, dropped: set[bytes]) -> None:
+        old = self.path.read_bytes() if self.path.exists() else b""
+        kept = [
+            line for line in (old or self._header).splitlines(True) if line.rstrip().rpartition(b",")[2] not in dropped
+        ]
+        try:
+            with atomic_write(self.path) as stream:
+                stream.write(b"".join(kept) + added)
+        except InputError as error:
+            raise error.__cause__ or error from None
 
     def _write(self, data: bytes) -> None:
         with self.path.open("ab", buffering=0) as stream:  # opened afresh, so that the table can be moved away
@@ -116,4 +149,7 @@ class ResultsTable:
 
     def _remember(self, rows: pl.DataFrame) -> None:
         self.rows = pl.concat([self.rows, rows], rechunk=self.rows.n_chunks() > 500)
-        self.done.update(part for text in rows["id"].drop_nulls() for part in text.split("-"))
+        sound = rows.filter(pl.col("status") != "error")["id"].drop_nulls()
+        self.done.update(mark for text in sound for mark in text.split("-")[1:2])
+        for file, sample, whole in rows.select("file", "sample", "id").fill_null("").iter_rows():
+            self._by_file.setdefault(as_stored(file), {})[whole.partition("-")[0]] = whole, sample

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -12,8 +12,8 @@ import polars as pl
 
 from biocalor.errors import InputError
 from biocalor.nir.monitoring.ewma import Monitor
-from biocalor.nir.monitoring.rows import Answer, Arrival, answers, ends_in_a_number, failed, identified
-from biocalor.nir.monitoring.table import ResultsTable, digest
+from biocalor.nir.monitoring.rows import Answer, Arrival, answers, changes, ends_in_a_number, failed
+from biocalor.nir.monitoring.table import Columns, ResultsTable, columns_for, digest, number_columns
 from biocalor.nir.reading.folders import spectrum_files
 from biocalor.tables.files import File, read_file
 
@@ -46,6 +46,7 @@ class Watcher:
         self,
         answer: Answer,
         targets: list[str],
+        further: Columns,
         model: str,
         folder: Path,
         output: Path,
@@ -53,7 +54,8 @@ class Watcher:
         on_message: Callable[[str], object] | None = None,
     ) -> None:
         self.answer, self.targets, self.model, self.folder, self.settle = answer, targets, model, folder, settle
-        self.table = ResultsTable(output, self.targets)
+        self.table = ResultsTable(output, columns_for(targets, further))
+        self._answered = [*number_columns(targets), *further]
         self.listing_seconds, self.write_error, self._trouble = 0.0, "", ""
         self._say = on_message or (lambda _: None)
         self._sightings: dict[Path, _Sighting] = {}
@@ -76,10 +78,11 @@ class Watcher:
             self._say(f"{trouble} No file is skipped: they wait until that is put right.")
         self._trouble = trouble
 
-    def _replayed(self) -> Monitor:
+    def _replayed(self, without: Collection[str] = ()) -> Monitor:
         monitor = Monitor(self.targets)
         for row in self.table.rows.iter_rows(named=True):
-            monitor.add(row)
+            if row["id"] not in without:
+                monitor.add(row)
         return monitor
 
     def _settled(self) -> list[Path]:
@@ -115,10 +118,10 @@ class Watcher:
                     continue
             except OSError:
                 continue
-            if (mark := digest(name, data)) in self.table.done:
+            if (mark := digest(shown.encode(), data)) in self.table.done:
                 self._sightings[path].answered = True
                 continue
-            batch.append(Arrival(path, File(shown, data), mark, fault))
+            batch.append(Arrival(path, File(shown, data), mark, self._sightings[path].state[1], fault))
             if len(batch) >= _BATCH_FILES or (size := size + len(data)) > _BATCH_BYTES:
                 yield batch
                 batch, size = [], 0
@@ -126,29 +129,30 @@ class Watcher:
             yield batch
 
     def _record(self, batch: list[Arrival]) -> int:
-        found = answers(self.answer, [arrival.file for arrival in batch if not arrival.fault], self.targets)
-        rows, finished = [], []
+        found = answers(self.answer, [arrival.file for arrival in batch if not arrival.fault], self._answered)
+        rows, replaced, finished = [], [], []
         for arrival in batch:
             sighting = self._sightings[arrival.path]
             own = [failed(arrival.file, arrival.fault)] if arrival.fault else found.get(arrival.file.name, [])
-            new = [row for row in identified(arrival, own) if row["id"] not in self.table.done]
+            new, outdated = changes(arrival, own, self.table)
             in_doubt = ends_in_a_number(arrival.file) or any(row["status"] == "error" for row in new)
             if in_doubt and time.monotonic() - sighting.since < PATIENCE * self.settle:
                 sighting.doubtful = True
                 continue
-            if new and not any(row["status"] == "error" for row in own):  # else a restart tries the file again
-                new[-1]["id"] += f"-{arrival.mark}"
+            replaced += outdated
             written = datetime.fromtimestamp(max(sighting.state[1], 0) / 1e9).astimezone().isoformat(" ", "seconds")
             common = {"time": written, "file": arrival.file.name, "model": self.model}
             rows += [row | common for row in new]
             finished.append((arrival, sighting))
+        if replaced:
+            self._monitor = self._replayed(replaced)
         for row in rows:
             if warnings := self._monitor.add(row):
                 row.update(status="warning", notes=" ".join([*warnings, row["notes"]]).strip())
             row["drift"] = bool(warnings)
         try:
-            if rows:
-                self.table.append(pl.DataFrame(rows, self.table.schema))
+            if rows or replaced:
+                self.table.append(pl.DataFrame(rows, self.table.schema), replaced)
         except OSError as error:
             self.write_error = (
                 f"{self.table.path} cannot be written: {error.strerror}. If it is open elsewhere, close it."

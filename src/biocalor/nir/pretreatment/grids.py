@@ -26,7 +26,9 @@ def in_nanometres(positions: Array, axis: Axis, origin: str) -> tuple[Array, Ind
     wavelengths = 1e7 / positions if axis == "cm-1" else positions
     order = np.argsort(wavelengths, kind="stable")
     if (twice := np.flatnonzero(np.diff(wavelengths[order]) == 0)).size:
-        raise InputError(f"{origin} has {positions[order[twice[0]]]:g} {axis} twice. Keep one of the two.")
+        raise InputError(
+            f"{origin} has {positions[order[twice[0]]]:g} {axis} twice. Keep one of the two, or save each scan apart."
+        )
     return wavelengths[order], order
 
 

@@ -34,7 +34,7 @@ class Training:
 def in_ranges(wavelengths: Array, ends: Sequence[float]) -> Mask:
     """The wavelengths within any of the ranges whose ``ends`` are given in pairs."""
     ranges = np.sort(np.reshape(ends, (-1, 2)))
-    return ((ranges[:, :1] <= wavelengths) & (wavelengths <= ranges[:, 1:])).any(axis=0)
+    return np.logical_or.reduce((ranges[:, :1] <= wavelengths) & (wavelengths <= ranges[:, 1:]))
 
 
 def crop(data: Training, *ends: float) -> Step:
@@ -83,7 +83,7 @@ def _stretches(wavelengths: Array, least: int) -> tuple[Indices, Indices]:
     steps, edges = np.abs(np.diff(wavelengths)), [0]
     for gap in np.flatnonzero(steps[1:-1] > 4 * np.maximum(steps[:-2], steps[2:])) + 2:
         if edges[-1] + least <= gap <= len(wavelengths) - least:
-            edges.append(gap)
+            edges.append(int(gap))
     ends = np.array([*edges, len(wavelengths)])
     return ends[:-1].repeat(np.diff(ends)), ends[1:].repeat(np.diff(ends))
 
@@ -200,6 +200,7 @@ class Recipe:
     @classmethod
     def parse(cls, text: str) -> "Recipe":
         expanded = re.sub(r"[a-z]\w*", lambda word: _SPELLINGS.get(word[0], word[0]), text.lower())
+        expanded = re.sub(r"(?<=\d)\s*[,+]\s*(?=\d+[\d.]*-\d)", ":", expanded)  # crop:1100-1350,1450-1800
         steps = []
         for token in re.findall(r"[^\s,+]+", expanded):
             name, *numbers = re.split(r"[:-]", token)

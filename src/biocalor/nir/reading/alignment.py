@@ -19,12 +19,17 @@ from biocalor.nir.pretreatment.grids import (
     in_nanometres,
     span,
 )
+from biocalor.nir.pretreatment.recipes import in_ranges
 from biocalor.nir.reading.metadata import Part, sizes_of
-from biocalor.nir.scales import SCALES, Intake, detect_scale, to_absorbance
+from biocalor.nir.scales import MOST_ABSORBANCE, SCALES, Intake, detect_scale, to_absorbance, typical_level
 from biocalor.nir.spectra import Axis, Scale, Scans
 from biocalor.options import setting
 from biocalor.tables.notes import Notes
 
+_LEAST_ABSORBANCE = -0.5
+"""Three times the white reference."""
+_NOISY_END = 0.15
+"""The share of a spectrum, at each end, in which a detector may see no light."""
 _LARGEST_VALUE = 1e12
 """Instruments write larger ones for a point that they could not measure."""
 
@@ -43,7 +48,7 @@ class Aligner:
         self,
         readable: Sequence[Scans],
         like: Intake | None,
-        crop: tuple[float, float] | None,
+        crop: Sequence[float] | None,
         scale: Scale | None,
         axis: Axis | None,
     ) -> None:
@@ -74,18 +79,18 @@ class Aligner:
             said.append(Guess(text) if isinstance(self._evidence, Guess) else text)
         return said + list(dict.fromkeys(self._said))
 
-    def _common_wavelengths(self, crop: tuple[float, float] | None) -> Array:
+    def _common_wavelengths(self, crop: Sequence[float] | None) -> Array:
         """The grid of most spectra, less the points that most of them lack and the ends that near-alike grids lack."""
         rows: Counter[_Grid] = Counter()
         for scans, grid in self._grids.items():
             rows[grid] += len(scans.values)
-        main = rows.most_common(1)[0][0]
+        main = max(rows, key=lambda grid: (rows[grid], len(grid.wavelengths), grid.wavelengths.tobytes()))
         measured = sum((np.abs(s.values) < _LARGEST_VALUE).sum(axis=0) for s, g in self._grids.items() if g is main)
         kept = measured[main.order] >= 0.5 * measured.max()  # type: ignore[index, union-attr]
         if not kept.all():
             self._said.append(Caution(f"{(~kept).sum():,} wavelengths are blank in most spectra and are left out."))
         if crop:
-            kept &= (main.wavelengths >= min(crop)) & (main.wavelengths <= max(crop))
+            kept &= in_ranges(main.wavelengths, crop)
         if kept.sum() < 2:
             raise InputError(f"Fewer than two wavelengths are left. The spectra run from {span(main.wavelengths)}.")
         wavelengths = main.wavelengths[kept]
@@ -101,7 +106,8 @@ class Aligner:
             return self._like.scale, "" if self._like.scale == "absorbance" else "the model's spectra were"
         found = {}
         for scans, grid in unstated.items():
-            if np.isfinite(some := scans.values[:: max(len(scans.values) // 200, 1), grid.order]).any():
+            some = scans.values[:: max(len(scans.values) // 200, 1), grid.order]
+            if np.isfinite(some).any() and not (np.abs(typical_level(some)) > 1000).all():  # counts have no say
                 scale, evidence = detect_scale(grid.wavelengths, some)
                 found[scale] = scans.origin, evidence
         if len(found) > 1:
@@ -154,7 +160,7 @@ class Aligner:
                     f"{SCALES[scale]}. If so, {setting(scale=other)}.",
                 )
         if scale != "absorbance":
-            stored = _filled(stored, 0, points, rows, "not above zero, as reflectance must be")
+            stored = _filled(stored, 0, points, rows, "not above zero, as reflectance must be", ends=not self._like)
         values = to_absorbance(stored, scale)
         if way.interpolation:
             values = way.interpolation(values)
@@ -172,7 +178,21 @@ class Aligner:
                 rows.among_all(self._like.out_of_size(values)),
                 "The spectrum is on another scale: its values are over ten times larger or smaller than the model's.",
             )
+        self._check_level(stored, scale, rows)
         return values
+
+    def _check_level(self, stored: Array, scale: Scale, rows: "_Rows") -> None:
+        """Counts are no absorbance. They pass, with a warning, if the user says so or the model was fitted to such."""
+        level = typical_level(stored)
+        absorbance = to_absorbance(level, scale)
+        odd = np.abs(level) > MOST_ABSORBANCE if scale == "absorbance" else absorbance < _LEAST_ABSORBANCE
+        if odd.any():
+            meant = self._scale_is_given or self._like
+            advice = (
+                "" if meant else f" If they are counts, export absorbance or reflectance; else {setting(scale=...)}."
+            )
+            sentence = f"Values around {{}} cannot be {SCALES[scale]}.{advice}"
+            (rows.notes.warn if meant else rows.notes.error)(rows.among_all(odd), sentence, rows.among_all(level))
 
 
 @dataclass(frozen=True)
@@ -192,13 +212,19 @@ class _Rows:
         return padded
 
 
-def _filled(stored: Array, floor: float, wavelengths: Array, rows: _Rows, fault: str) -> Array:
-    """``stored`` with its blanks, and its values at or below ``floor``, interpolated. Too many of them are an error."""
+def _filled(stored: Array, floor: float, wavelengths: Array, rows: _Rows, fault: str, *, ends: bool = False) -> Array:
+    """``stored`` with its blanks, and its values at or below ``floor``, interpolated.
+
+    Too many of them are an error, not counting those at the ``ends`` if that is set.
+    """
     if stored.min() > floor and stored.max() < _LARGEST_VALUE:
         return stored
     blank = ~((stored > floor) & (stored < _LARGEST_VALUE))
     counts = blank.sum(axis=1)
-    too_many = counts > max(MAX_BLANK_SHARE * len(wavelengths), len(wavelengths) > 10)
+    end = int(_NOISY_END * len(wavelengths)) if ends else 0
+    too_many = blank[:, end : len(wavelengths) - end].sum(axis=1) > max(
+        MAX_BLANK_SHARE * len(wavelengths), len(wavelengths) > 10
+    )
     sentence, figures = f"{{}} of {len(wavelengths):,} points are {fault}", rows.among_all(counts)
     rows.notes.error(rows.among_all(too_many), f"{sentence}.", figures)
     rows.notes.warn(rows.among_all(counts > 0), f"{sentence}; they were interpolated.", figures)

@@ -1,9 +1,12 @@
 """The files that folders and wildcards stand for."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
+
+import polars as pl
 
 from biocalor.errors import InputError
 from biocalor.nir.reading.formats import is_spectrum_name
@@ -11,8 +14,11 @@ from biocalor.nir.reading.formats import is_spectrum_name
 TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".parquet"}
 
 
-def expanded(spectra: object, skip: object = None) -> Iterator[Any]:
-    """Each source on its own, with the files of folders and of wildcards in their place."""
+def expanded(spectra: object, skip: object = None, own: list[Path] | None = None) -> Iterator[Any]:
+    """Each source on its own, with the files of folders and of wildcards in their place.
+
+    Where a folder holds our own results beside other files, they are left out, and added to ``own``.
+    """
     several = isinstance(spectra, list | tuple) and not (spectra and isinstance(spectra[0], Mapping))
     for source in spectra if several and isinstance(spectra, Sequence) else [spectra]:
         if not isinstance(source, str | os.PathLike):
@@ -23,15 +29,42 @@ def expanded(spectra: object, skip: object = None) -> Iterator[Any]:
                 found := [path for path in spectrum_files(Path(source)) if not skipped or path.resolve() != skipped]
             ):
                 raise InputError(f"The folder {source} holds no spectra files.")
-            yield from found
+            yield from _without_results(found, own)
         elif Path(source).exists():
             yield source
         elif found := sorted(
             Path(source).parent.glob(Path(source).name.replace("**", "*"))
         ):  # Windows leaves this to us
-            yield from found
+            yield from _without_results(found, own)
         else:
             raise InputError(f"{source} cannot be read: there is no such file or folder.")
+
+
+def _without_results(paths: list[Path], own: list[Path] | None) -> list[Path]:
+    results = {path for path in paths if _is_result(path)} if len(paths) > 1 else set()
+    if len(results) == len(paths):
+        return paths
+    if own is not None:
+        own += sorted(results)
+    return [path for path in paths if path not in results]
+
+
+def _is_result(path: Path) -> bool:
+    """Whether a table has our columns ``status`` and ``notes``, with our words in the first."""
+    suffix = path.suffix.lower()
+    try:
+        if suffix == ".parquet":
+            head = pl.read_parquet(path, n_rows=1).write_csv().encode()
+        elif suffix == ".xlsx":
+            head = pl.read_excel(path, read_options={"n_rows": 1}).write_csv().encode()
+        elif suffix in (".csv", ".tsv"):
+            with path.open("rb") as stream:
+                head = stream.readline(1_000_000) + stream.readline(10_000)
+        else:
+            return False
+    except Exception:  # whatever is wrong with the file, reading it will say
+        return False
+    return bool(re.match(rb"[^\n]*[,;\t]status[,;\t]notes\b[^\n]*\n.*[,;\t](ok|warning|error)[,;\t]", head))
 
 
 def spectrum_files(folder: Path) -> list[Path]:

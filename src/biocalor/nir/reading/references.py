@@ -11,16 +11,14 @@ import polars as pl
 from biocalor.arrays import Array, Indices, Mask
 from biocalor.errors import InputError
 from biocalor.messages import Caution
+from biocalor.nir.reading.labelled import Labelled
 from biocalor.nir.reading.tables import name_column, names_samples
-from biocalor.nir.regression.tuning import CalibrationSet
-from biocalor.nir.spectra import Spectra, clean_names, fingerprints, linked, listed, name_codes
+from biocalor.nir.spectra import Spectra, clean_names, listed
 from biocalor.options import option, setting
 from biocalor.tables.cells import parse_numbers
 from biocalor.tables.layout import Vocabulary
 from biocalor.tables.read import TableSource, read_table
 from biocalor.tables.table import Table
-
-MIN_SAMPLES = 6
 
 
 def as_names(names: str | Iterable[object] | None) -> list[str]:
@@ -52,8 +50,10 @@ class References:
         self.spectra = spectra
         self.messages: list[str] = []
         self.usable = ~spectra.notes.failed
+        self.earlier_kept: Mask = np.empty(0, dtype=bool)
         self._tables = [spectra.table]
         self._matches: list[list[int]] = []
+        self._unmatched: list[tuple[str, str]] = []
         if source is not None:
             keys = {_stem(part) for name in [sample or "", *wanted] for part in (name, *name.split(",")) if part}
             table = read_table(source, Vocabulary(lambda header: names_samples(header) or _stem(header) in keys))
@@ -86,6 +86,7 @@ class References:
             ([name for row, name in enumerate(theirs) if name and row not in found], "a reference but no spectrum"),
         ):
             if names := list(dict.fromkeys(names)):
+                self._unmatched += [(name, what) for name in names]
                 self.messages.append(Caution(f"Names with {what} ({len(names):,}): {listed(names, 40)}."))
 
     def lookup(self, name: str) -> tuple[Table, str] | None:
@@ -154,9 +155,9 @@ class References:
         added = {column.name: column.gather(first) for column in self._tables[0].frame.drop(self._key)}
         return replace(self.spectra.table, frame=self.spectra.table.extended(added))
 
-    def exclude(self, names: Sequence[str]) -> None:
-        """Leave out the named samples. A name may be a list with commas."""
-        ours = self.spectra.names.to_list()
+    def exclude(self, names: Sequence[str], earlier: Sequence[str] = ()) -> None:
+        """Leave out the named samples, here or among the ``earlier`` ones. A name may be a list with commas."""
+        ours = [*self.spectra.names, *earlier]
         known = set(ours)
         wanted = [part.strip() for name in names for part in ([name] if name in known else name.split(","))]
         loose = {_loosely(name) for name in wanted if name and name not in known}
@@ -164,10 +165,11 @@ class References:
             raise InputError(
                 f"{option('exclude')} names no sample: {listed(unknown)}. Samples are named like {listed(ours, 3)}."
             )
+        dropped = np.array([bool(name and wanted) and (name in wanted or _loosely(name) in loose) for name in ours])
+        self.usable = self.usable & ~dropped[: len(self.usable)]
         if wanted:
-            dropped = np.array([bool(name) and (name in wanted or _loosely(name) in loose) for name in ours])
-            self.usable = self.usable & ~dropped
             self.messages.append(f"Left out as asked: {listed(wanted, 40)} ({dropped.sum():,} spectra).")
+        self.earlier_kept = ~dropped[len(self.usable) :]
 
     def report_unusable(self) -> None:
         """Say which spectra could not be used, or were repaired, for a job that has no row to say it in."""
@@ -176,42 +178,23 @@ class References:
         for status, note, names in rows.group_by("status", "notes", maintain_order=True).all().head(20).iter_rows():
             self.messages.append(Caution(f"{'Left out: ' if status == 'error' else ''}{listed(names)}: {note}"))
 
-    def samples_and_groups(self, rows: Mask, group: str | None) -> tuple[Indices, Indices]:
-        """For ``rows``: the physical samples (one name, or the same spectrum twice), and the groups of them."""
-        samples = linked(
-            name_codes(self.spectra.names.filter(rows).str.to_lowercase()), fingerprints(self.spectra.values[rows])
-        )
-        if group is None:
-            return samples, samples
-        groups = linked(samples, name_codes(self.text(group).filter(rows).str.to_lowercase()))
-        if groups.max() == 0:
-            raise InputError(
-                f"Grouping by {group} leaves one group, so nothing can be held out. Groups that share a sample count "
-                "as one."
-            )
-        return samples, groups
+    def labelled(self, reference: Array, group: str | None) -> tuple[Labelled, Indices]:
+        """The usable spectra for which ``reference`` is a number, and their rows."""
+        rows, read = np.flatnonzero(self.usable & np.isfinite(reference)), self.spectra
+        groups = self.text(group) if group else pl.repeat("", len(read), eager=True)
+        whole = Labelled(read.wavelengths, read.values, reference, read.names, groups)
+        return whole.take(rows), rows
 
-    def calibration_set(self, target: str, group: str | None) -> tuple[CalibrationSet, Indices]:
-        """The usable spectra that have a reference for ``target``, and their rows."""
+    def with_reference(self, target: str, group: str | None) -> Labelled:
+        """The usable spectra that have a reference for ``target``. Those without one are listed."""
         values = self.numbers(target)
-        rows = self.usable & np.isfinite(values)
-        if (count := len(np.unique(name_codes(self.spectra.names.filter(rows))))) >= MIN_SAMPLES:
-            samples, groups = self.samples_and_groups(rows, group)
-            count = samples.max() + 1
-        if count < MIN_SAMPLES:
-            raise InputError(
-                f"{count} distinct samples have both a spectrum and a value of {target}. A calibration needs at least "
-                f"{MIN_SAMPLES}, and should have 24 or more."
-            )
-        if np.ptp(values[rows]) == 0:
-            raise InputError(f"{target} is {values[rows][0]:g} in every sample, so there is nothing to calibrate.")
-        if samples.max() + 1 - max(np.bincount(groups[np.unique(samples, return_index=True)[1]])) < 4:
-            raise InputError(f"One group of {group} holds all but a few samples, too few to calibrate on.")
-        lacking = int((self.usable & ~rows).sum())
-        self.messages.append(
-            f"{target}: {rows.sum():,} spectra of {count:,} samples"
-            + (f" in {groups.max() + 1:,} groups by {group}" if group else "")
-            + (f"; {lacking:,} more have no reference." if lacking else ".")
-        )
-        data = CalibrationSet(self.spectra.wavelengths, self.spectra.values[rows], values[rows], samples, groups)
-        return data, np.flatnonzero(rows)
+        lacking = self.usable & ~np.isfinite(values)
+        if names := self.spectra.names.filter(lacking).unique(maintain_order=True).to_list():
+            text = f"{target}: left out for want of a value ({len(names):,}): {listed(names, 40)}."
+            self.messages.append(Caution(text) if lacking.sum() > self.usable.sum() / 5 else text)
+        return self.labelled(values, group)[0]
+
+    @property
+    def tables(self) -> dict[str, pl.DataFrame]:
+        """Every name that did not match, where there is one."""
+        return {"unmatched": pl.DataFrame(self._unmatched, ["sample", "has"], orient="row")} if self._unmatched else {}

@@ -2,20 +2,23 @@
 
 import os
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Annotated, Any, Literal, TypedDict, Unpack
 
 import numpy as np
 
 from biocalor.errors import InputError
+from biocalor.messages import Guess
 from biocalor.nir.reading.alignment import Aligner
 from biocalor.nir.reading.folders import expanded
-from biocalor.nir.reading.formats import read_instrument
+from biocalor.nir.reading.formats import is_text_name, read_instrument
+from biocalor.nir.reading.formats.text import unpadded
 from biocalor.nir.reading.metadata import joined_metadata, selected
 from biocalor.nir.reading.tables import table_scans
 from biocalor.nir.scales import Intake
-from biocalor.nir.spectra import Axis, Scale, Scans, Spectra
+from biocalor.nir.spectra import Axis, Scale, Scans, Spectra, listed
 from biocalor.options import Hint
 from biocalor.tables.files import File, read_file
 from biocalor.tables.read import read_table
@@ -60,17 +63,18 @@ def read_spectra(
     spectra: SpectraSource,
     *,
     like: Intake | None = None,
-    crop: tuple[float, float] | None = None,
+    crop: Sequence[float] | None = None,
     skip: object = None,
     **options: Unpack[SpectraOptions],
 ) -> Spectra:
     """Read spectra as absorbance on one grid: that of the model intake ``like``, or else the files' commonest.
 
     A spectrum or file that cannot be used becomes a row with an error; if none can, that error is raised.
-    ``crop`` keeps a range in nm. ``skip`` is a file to pass over in folders, such as the table of references.
+    ``crop`` has the ends of ranges in nm. ``skip`` is a file to pass over in folders, such as the references.
     """
     parts: list[Scans | tuple[str, str]] = []
-    for source in expanded(spectra, skip):
+    own: list[Path] = []
+    for source in expanded(spectra, skip, own):
         try:
             parts += _scans(source, options)
         except InputError as error:
@@ -93,8 +97,11 @@ def read_spectra(
         *dict.fromkeys(text for scans in readable for text in scans.messages),
         *messages,
     ]
+    if own:
+        messages.append(Guess(f"Not read, being biocalor's own output: {listed([path.name for path in own])}."))
     mark = next(iter(marks)) if len(marks) == 1 else None
-    return Spectra(aligner.wavelengths, values, table, name_column, notes, aligner.scale, mark, messages)
+    stored = [part.values if isinstance(part, Scans) else np.empty((1, 0)) for part in parts]
+    return Spectra(aligner.wavelengths, values, table, name_column, notes, aligner.scale, mark, messages, stored)
 
 
 def _scans(source: Any, options: SpectraOptions) -> list[Scans]:
@@ -107,6 +114,7 @@ def _scans(source: Any, options: SpectraOptions) -> list[Scans]:
         raise InputError("An array has no wavelengths. Give a frame whose column names are the wavelengths.")
     if isinstance(source, str | os.PathLike | File):
         source = read_file(source)
+        source = unpadded(source) if is_text_name(source) else source
         if (found := read_instrument(source)) is not None:
             return found
     return [table_scans(read_table(source, sheet=options.get("sheet")), options.get("sample"))]

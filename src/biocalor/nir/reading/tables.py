@@ -10,6 +10,18 @@ import polars as pl
 
 from biocalor.arrays import Array, Indices
 from biocalor.errors import InputError
+from biocalor.nir.reading.formats import spectrum_name
+from biocalor.nir.reading.formats.signals import one_scan, roles_of
+from biocalor.nir.reading.formats.traces import (
+    LEAST_NM,
+    RefusedError,
+    Traces,
+    as_scans,
+    kind_in,
+    on_a_scale,
+    shared_kind,
+    unit_in,
+)
 from biocalor.nir.spectra import Axis, Scans, clean_names
 from biocalor.options import option
 from biocalor.tables.cells import decimal_mark
@@ -55,6 +67,8 @@ def table_scans(table: Table, sample: str | None = None) -> Scans:
     across, positions, marking = _positions(headers)
     if not len(across):
         table = _axis_first(table)
+        if scan := _one_scan(table):
+            return scan
     first = table.frame.to_series(0)
     if not names_samples(headers[0]) or not len(across):
         down = _positions(first.cast(pl.String).fill_null("").to_list())
@@ -75,15 +89,17 @@ def table_scans(table: Table, sample: str | None = None) -> Scans:
     if table.pandas_frame is not None:
         metadata = replace(metadata, pandas_frame=table.pandas_frame.iloc[:, beside])
         names = names if named_by else [str(label) for label in table.pandas_frame.index]
+    values, scale = on_a_scale(table.matrix([columns[place] for place in across]), kind_in(marking))
     said = []
     if named_by is None and len(table) > 1 and table.pandas_frame is None:
         said.append(f"No column names the samples, so rows are named by their numbers; {option('sample')} picks one.")
     return Scans(
         table.name,
         positions,
-        table.matrix([columns[place] for place in across]),
+        values,
         names,
         _stated_axis(marking + columns[across[0]]),
+        scale,
         table=metadata,
         name_column=named_by,
         decimal_mark=_mark(table.frame.to_series(int(across[len(across) // 2]))),
@@ -98,6 +114,21 @@ def _axis_first(table: Table) -> Table:
         return table
     rest = [column for column in table.columns if column not in (axes[0], *_UNNAMED)]
     return replace(table, frame=table.frame[[axes[0], *rest]])
+
+
+def _one_scan(table: Table) -> Scans | None:
+    """The spectrum of a table whose columns are the signals of one scan, named after its file."""
+    axis, *labels = table.columns
+    if not _AXIS_HEADER.search(axis) or not any(roles_of(labels)):
+        return None
+    numbers = table.matrix(table.columns)
+    numbers = numbers[numbers[:, 0] > 0]  # some instruments fill a fixed length with zeros
+    try:
+        scan = one_scan(labels, numbers[:, 1:]) if len(numbers) > 4 else None
+    except RefusedError as reason:
+        raise InputError(f"{table.name} {reason}") from None
+    traces = scan and Traces(numbers[:, 0], scan[0][None], unit_in(axis), scan[1])
+    return as_scans(table.name, spectrum_name(table.name), [traces])[0] if traces else None
 
 
 def _positions(cells: Sequence[str]) -> tuple[Indices, Array, str]:
@@ -119,7 +150,7 @@ def _positions(cells: Sequence[str]) -> tuple[Indices, Array, str]:
         places, values = places[kept], values[kept]
     if len(values) > 4 and values.min() > 0.3 and values.max() < 26 and (values % 1).any():
         values, marking = np.round(values * 1000, 6), "nm"  # micrometres
-    kept = (values >= 180) & (values <= 60_000)
+    kept = (values >= (LEAST_NM if values.max(initial=0) > 400 else 180)) & (values <= 60_000)
     kept &= kept.sum() >= max(2, 0.9 * len(kept))
     return places[kept].astype(np.intp), values[kept], marking
 
@@ -151,12 +182,15 @@ def _from_columns(table: Table, down: Indices, positions: Array, marking: str, s
     )
     metadata = Table(table.name, frame, np.arange(2, len(columns) + 2))
     named_by = name_column(metadata, frame.columns, sample) or "sample"
+    stored = np.ascontiguousarray(replace(table, frame=table.frame[down]).matrix(columns).T)
+    values, scale = on_a_scale(stored, shared_kind(columns))
     return Scans(
         table.name,
         positions,
-        np.ascontiguousarray(replace(table, frame=table.frame[down]).matrix(columns).T),
+        values,
         clean_names(frame[named_by]).to_list(),
         "nm" if marking == "nm" else _stated_axis(f"{marking} {axis_header}"),
+        scale,
         table=metadata,
         name_column=named_by,
         decimal_mark=_mark(table.frame[columns[0]]),

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
+from biocalor.errors import InputError
 from biocalor.learning.metrics import rmse
 from biocalor.nir.pretreatment.recipes import LEAST_POINTS_TO_DERIVE, Recipe, usual_recipes, window_for
 from biocalor.nir.pretreatment.steps import Step
 from biocalor.nir.regression.gaussian_process import Process, fit_process
+from biocalor.nir.regression.methods import METHODS
 from biocalor.nir.regression.predictor import Predictor
 from biocalor.nir.regression.robust import tempered
 from biocalor.nir.regression.tuning import CalibrationSet, Tuned, after_steps, grid_for, tune
@@ -47,6 +50,33 @@ class Plan:
     before: Recipe = field(default_factory=Recipe)
     pretreatment: Recipe | None = None
     settings: Mapping[str, float | None] = field(default_factory=dict)
+
+    @classmethod
+    def from_record(cls, provenance: Mapping[str, Any]) -> "Plan":
+        """The plan of a saved model. Version 0.1 recorded only the recipes, which show the rest."""
+        try:
+            recipes = [Recipe.parse(text) for text in provenance["pretreatments"]]
+            before = (
+                Recipe.parse(provenance["before"])
+                if "before" in provenance
+                else recipes[0]
+                if recipes[1:]
+                else Recipe()
+            )
+            fixed = None if recipes[1:] else Recipe(recipes[0].steps[len(before.steps) :])
+            grid = {} if provenance["method"] == COMBINATION else METHODS[provenance["method"]].grid
+            settings = {name: value + 0 for name, value in provenance.get("settings", {}).items() if name in grid}
+        except (LookupError, TypeError, AttributeError) as error:
+            raise InputError("The model does not say how it was trained. Train a new one.") from error
+        return cls(provenance["method"], before, fixed, settings)
+
+    def record(self, points: int) -> dict[str, object]:
+        return {
+            "method": self.method,
+            "before": str(self.before),
+            "pretreatments": [str(self.before + recipe) for recipe in self.recipes(points)],
+            "settings": {name: value for name, value in self.settings.items() if value is not None},
+        }
 
     def recipes(self, points: int) -> list[Recipe]:
         """Those to try on spectra that have so many points after ``before``."""
@@ -92,7 +122,7 @@ def _processes(
     for seed, (text, root) in enumerate(designs.items()):
         recipe = plan.pretreatment or Recipe.parse(text.format(**windows) if points >= LEAST_POINTS_TO_DERIVE else "")
         steps, treated = data.pretreated(recipe)
-        if fit := fit_process(treated, seed, root=root and data.target.min() >= 0):
+        if fit := fit_process(treated, seed, root=root and bool(data.target.min() >= 0)):
             yield steps, fit
 
 

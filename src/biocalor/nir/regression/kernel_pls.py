@@ -62,8 +62,8 @@ def pls_cross_validation(values: Array, target: Array, folds: Indices, component
     return pls_predictions(values, target, training, components)[folds, :, np.arange(len(folds))].T
 
 
-def dual_pls(kernel: Array, target: Array, components: int) -> tuple[Array, float]:
-    """Kernel PLS's coefficient for each training row, and its intercept."""
+def dual_pls(kernel: Array, target: Array, components: int) -> tuple[Array, float, int]:
+    """Kernel PLS's coefficient for each training row, its intercept, and the components that the rows support."""
     every = kernel_pls(lambda vectors: vectors @ kernel, target, np.ones((1, len(target))), components, duals=True)
-    duals = every[1][0, -1]
-    return duals, float(target.mean() - kernel.mean(axis=0) @ duals)
+    duals, used = every[1][0, -1], int(np.diff(every[1][0], axis=0, prepend=0).any(axis=1).sum())
+    return duals, float(target.mean() - kernel.mean(axis=0) @ duals), used

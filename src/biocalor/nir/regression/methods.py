@@ -82,16 +82,22 @@ def _kpls_held_out(
     return every[:, np.array(components) - 1, rows:].reshape(-1, len(new))
 
 
+def check_kernel_size(rows: int) -> None:
+    if rows > MAX_KERNEL_ROWS:
+        raise InputError(
+            f"Kernel PLS and SVR take at most {MAX_KERNEL_ROWS:,} spectra, not {rows:,}. Use PLS or the default."
+        )
+
+
 def _scaled_kernel(values: Array, gamma: float) -> tuple[Step, Array, Array]:
-    if len(values) > MAX_KERNEL_ROWS:
-        raise InputError(f"Kernel PLS and SVR take at most {MAX_KERNEL_ROWS:,} spectra. Use the default method or PLS.")
+    check_kernel_size(len(values))
     scaled = (scaling := kernel_scaling(values, gamma))(values)
     return scaling, scaled, gaussian_kernel(scaled, scaled)
 
 
 def _fit_kpls(values: Array, target: Array, gamma: float, components: int) -> Predictor:
     scaling, scaled, kernel = _scaled_kernel(values, gamma)
-    duals, intercept = dual_pls(kernel, target, components)
+    duals, intercept, components = dual_pls(kernel, target, components)
     description = f"kernel PLS with {counted(components, 'component')} and gamma {gamma:g}"
     return Predictor(description, (scaling,), intercept, np.zeros(values.shape[1]), scaled, duals)
 

@@ -34,7 +34,7 @@ class CalibrationSet:
 
     def in_own_order(self) -> tuple["CalibrationSet", Indices]:
         """The set sorted and numbered by its content, so that no result depends on the order or names of the rows."""
-        order = np.lexsort([self.target, self.values[:, 0], self.values.mean(axis=1)])
+        order = np.lexsort([self.values[:, 0], self.values.mean(axis=1), self.target])
         ordered = self.take(order)
         return replace(ordered, samples=renumbered(ordered.samples), groups=renumbered(ordered.groups)), order
 

@@ -24,7 +24,7 @@ def standardised(
     """
     means = group_means(second, samples)
     step, errors = standardisation(old.intake.wavelengths, first, means, window)
-    new = replace(old, transfer=(step, *old.transfer))
+    new = replace(old, transfer=(step, *old.transfer), training=None)
     if spread is None:
         return new
     rebuilt = (first + errors)[samples] + step(second) - step(means)[samples]  # with each scan's own noise

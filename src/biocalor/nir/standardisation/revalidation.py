@@ -8,14 +8,16 @@ from biocalor.arrays import Array
 from biocalor.learning.intervals import half_width
 from biocalor.learning.metrics import rmse
 from biocalor.nir.calibration.domain import Domain, upper_limit
-from biocalor.nir.calibration.statistics import NO_SKILL, Margins
+from biocalor.nir.calibration.statistics import NO_SKILL
 from biocalor.nir.calibration.target import Prediction, Target
 
 
 def after_standardisation(target: Target, first: Prediction, held_out: Prediction, samples: int) -> Target:
     """The model's own error and the two instruments' disagreement are independent, so they add in squares."""
     gaps = held_out.value - first.value
-    margins = Margins(target.margins.levels, np.hypot(target.margins.half_widths, half_width(gaps)))
+    margins = replace(
+        target.margins, half_widths=np.hypot(target.margins.half_widths, half_width(gaps / widening(target, held_out)))
+    )
     domain = replace(
         target.domain,
         t2_limit=target.domain.t2_limit + _growth(first.t2, held_out.t2),
@@ -23,6 +25,11 @@ def after_standardisation(target: Target, first: Prediction, held_out: Predictio
     )
     error = float(np.hypot(target.validation["rmsecv"], rmse(gaps)))
     return _revalidated(replace(target, margins=margins, domain=domain), error, samples)
+
+
+def widening(target: Target, found: Prediction) -> Array:
+    """The factor by which the members' disagreement has widened each interval already."""
+    return np.maximum(found.half_width / np.maximum(target.margins(found.value), 1e-300), 1)
 
 
 def _growth(before: Array, after: Array) -> float:
@@ -35,7 +42,9 @@ def after_correction(
 ) -> Target:
     """A few references cannot show that a model is better than its own validation, so no interval narrows."""
     slope, bias = line
-    margins = Margins(target.margins.levels, np.maximum(target.margins.half_widths, half_width(errors)))
+    margins = replace(
+        target.margins, half_widths=np.maximum(target.margins.half_widths, half_width(errors / widening(target, found)))
+    )
     corrected = replace(target, slope=slope * target.slope, bias=bias + slope * target.bias, margins=margins)
     error = max(target.validation["rmsecv"], rmse(errors))
     return _revalidated(replace(corrected, domain=_widened(target.domain, found)), error, samples)

@@ -3,8 +3,22 @@
 import numpy as np
 import polars as pl
 
-from biocalor.arrays import Array, Mask
-from biocalor.reports.figures import COLOURS, GUIDE, Figure, Trace, figure, label, labels, line, points, thinned
+from biocalor.arrays import Array, Indices, Mask
+from biocalor.jobs.result import Result
+from biocalor.reports.figures import (
+    COLOURS,
+    GUIDE,
+    MAX_POINTS,
+    Figure,
+    Trace,
+    figure,
+    label,
+    labels,
+    line,
+    points,
+    thinned,
+)
+from biocalor.reports.page import Section
 
 MAX_SPECTRA = 120
 MAX_SPECTRUM_POINTS = 600
@@ -23,25 +37,58 @@ def spectra_trace(
     return line(x, y, name, line={"width": 1, "color": colour}, opacity=0.65, hoverinfo="x+y+name")
 
 
+def with_extremes(rows: Indices, x: Array, y: Array, limit: int = MAX_POINTS) -> Indices:
+    """Few enough rows to draw, always with those that lie farthest out each way."""
+    ranked = [rows[np.argsort(values[rows])] for values in (x, y)]
+    return np.unique(np.concatenate([thinned(rows, limit), *(np.append(one[:20], one[-20:]) for one in ranked)]))
+
+
+def broken(wavelengths: Array, values: Array) -> tuple[Array, Array]:
+    """A curve that is not drawn across the gaps between ranges."""
+    steps = np.diff(wavelengths)
+    gaps = np.flatnonzero(steps > 8 * np.median(steps)) + 1
+    return np.insert(wavelengths, gaps, np.nan), np.insert(values, gaps, np.nan)
+
+
 def flagged_points(x: Array, y: Array, names: pl.Series, flagged: Mask, words: tuple[str, str]) -> list[Trace]:
     """Ordinary and flagged points as two traces, named by ``words``."""
     traces = []
     for chosen, word, colour in zip((~flagged, flagged), words, COLOURS, strict=False):
-        if len(rows := thinned(np.flatnonzero(chosen & np.isfinite(x) & np.isfinite(y)))):
+        if len(rows := with_extremes(np.flatnonzero(chosen & np.isfinite(x) & np.isfinite(y)), x, y)):
             marker = {"size": 7, "opacity": 0.75, "color": colour}
             traces.append(points(x[rows], y[rows], word, text=labels(names.gather(rows)), marker=marker))
     return traces
 
 
 def influence(t2: Array, q: Array, names: pl.Series, title: str = "Distance from the training set") -> Figure:
-    """Q against T², each as a ratio to its limit."""
-    traces = flagged_points(np.maximum(t2, 1e-3), np.maximum(q, 1e-3), names, (t2 > 1) | (q > 1), ("within", "flagged"))
+    """Q against T², each as a ratio to its limit, with the worst spectrum named.
+
+    The logarithms are drawn on plain axes: ratios can span more digits than a page keeps of a trace.
+    """
+    x, y = np.log10(np.maximum([t2, q], 1e-3))
+    traces = flagged_points(x, y, names, (t2 > 1) | (q > 1), ("within", "flagged"))
     limits = [
-        {"type": "line", "x0": 1, "x1": 1, "yref": "paper", "y0": 0, "y1": 1, "line": GUIDE},
-        {"type": "line", "y0": 1, "y1": 1, "xref": "paper", "x0": 0, "x1": 1, "line": GUIDE},
+        {"type": "line", "x0": 0, "x1": 0, "yref": "paper", "y0": 0, "y1": 1, "line": GUIDE},
+        {"type": "line", "y0": 0, "y1": 0, "xref": "paper", "x0": 0, "x1": 1, "line": GUIDE},
     ]
-    axis = {"type": "log", "dtick": 1, "exponentformat": "none", "autorangeoptions": {"include": [0.08, 2]}}
-    return figure(traces, title, "Hotelling's T² / limit", "Q / limit", xaxis=axis, yaxis=axis, shapes=limits)
+    worst = int(np.nan_to_num(np.maximum(x, y), nan=-9).argmax())
+    named = {"x": x[worst], "y": y[worst], "text": label(names[worst][:30]), "ax": -40, "ay": 25}
+    layout = {"xaxis": _decades(x), "yaxis": _decades(y), "annotations": [named] if max(x[worst], y[worst]) > 0 else []}
+    traces = [trace | {"hoverinfo": "text"} for trace in traces]
+    return figure(traces, title, "Hotelling's T² / limit", "Q / limit", shapes=limits, **layout)
+
+
+def _decades(logarithms: Array) -> dict[str, object]:
+    known = logarithms[np.isfinite(logarithms)]
+    low, high = known.min(initial=-1), known.max(initial=0.3)
+    ticks = range(-3, int(high) + 2, 1 + int(high - low) // 8)
+    ends = [low - (high - low) / 15, high + (high - low) / 15]
+    return {
+        "range": ends,
+        "tickvals": list(ticks),
+        "ticktext": [f"{10.0**tick:g}" for tick in ticks],
+        "zeroline": False,
+    }
 
 
 def interval_figure(frame: pl.DataFrame, key: str, names: pl.Series, title: str, y: str) -> Figure:
@@ -64,7 +111,12 @@ def errors(reference: Array, predicted: Array, names: pl.Series, suspect: Mask) 
 
 
 def curve(wavelengths: Array, values: Array, title: str, y: str, guide: float | None = None) -> Figure:
-    traces = [line(wavelengths, values, label(y), line={"width": 1.5})]
+    traces = [line(*broken(wavelengths, values), label(y), line={"width": 1.5})]
     if guide is not None:
         traces.append(line(wavelengths[[0, -1]], [guide, guide], line=GUIDE, hoverinfo="skip"))
     return figure(traces, title, WAVELENGTH, y, showlegend=False)
+
+
+def unmatched(result: Result) -> list[Section]:
+    table = result.tables.get("unmatched")
+    return [] if table is None else [Section("Names that did not match", "These were left out.", table=table)]

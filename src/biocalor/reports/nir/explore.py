@@ -10,8 +10,15 @@ from biocalor.jobs.nir.explore import Explored
 from biocalor.nir.exploration.discrimination import Discrimination
 from biocalor.nir.exploration.scores import Scores
 from biocalor.nir.spectra import clean_names
-from biocalor.reports.figures import COLOURS, Figure, Trace, figure, label, labels, points, thinned
-from biocalor.reports.nir._figures import MAX_SPECTRA, WAVELENGTH, flagged_points, influence, spectra_trace
+from biocalor.reports.figures import COLOURS, Figure, Trace, figure, label, labels, points
+from biocalor.reports.nir._figures import (
+    MAX_SPECTRA,
+    WAVELENGTH,
+    flagged_points,
+    influence,
+    spectra_trace,
+    with_extremes,
+)
 from biocalor.reports.page import Section
 
 _MAX_CATEGORIES = 24
@@ -93,8 +100,9 @@ def _first_two(scores: Scores) -> Array:
 
 
 def _scores(kind: str, scores: Scores, names: pl.Series, colourings: dict[str, Colouring]) -> Figure:
-    shown = thinned(np.arange(len(names)), 2000)
-    (x, y), names = _first_two(scores)[:, shown], names.gather(shown)
+    x, y = _first_two(scores)
+    shown = with_extremes(np.arange(len(names)), x, y, 2000)
+    x, y, names = x[shown], y[shown], names.gather(shown)
     layers = {column: _coloured(x, y, names, colouring[shown]) for column, colouring in colourings.items()}
     owners = [column for column, layer in layers.items() for _ in layer]
     traces = [trace | {"visible": column == owners[0]} for column, layer in layers.items() for trace in layer]

@@ -3,18 +3,40 @@
 import numpy as np
 import polars as pl
 
+from biocalor.jobs.nir.explain import explain
 from biocalor.jobs.nir.train import Calibrated
+from biocalor.learning.metrics import rmse
 from biocalor.nir.calibration.fitting import Trained
 from biocalor.nir.calibration.statistics import calibration_scores
-from biocalor.reports.figures import COLOURS, figure, line, parity, points
-from biocalor.reports.nir._figures import curve, errors, influence
+from biocalor.nir.regression.tuning import Tuned
+from biocalor.reports.figures import COLOURS, Figure, figure, line, parity, points
+from biocalor.reports.nir._figures import errors, unmatched
+from biocalor.reports.nir.explain import sections_of
 from biocalor.reports.page import Section
 
 HEADINGS = {"rmse": "RMSECV", "bias": "bias", "sep": "SEP", "slope": "slope", "rpd": "RPD", "rer": "RER", "r2": "R²"}
 
 
 def report(result: Calibrated) -> list[Section]:
-    return [section for trained in result.trained for section in _target(trained, result.names[trained.target.name])]
+    explained, sections = explain.run(result.model), []
+    for trained in result.trained:
+        name = trained.target.name
+        sections += _added(result, name) + _target(trained, result.names[name]) + sections_of(explained, name)
+    return sections + unmatched(result)
+
+
+def _added(result: Calibrated, target: str) -> list[Section]:
+    if (
+        "added samples" not in result.tables
+        or (rows := result.tables["added samples"].filter(target=pl.lit(target))).is_empty()
+    ):
+        return []
+    series = {f"{model} model": (rows["reference"].to_numpy(), rows[model].to_numpy()) for model in ("new", "old")}
+    text = " and ".join(f"{rmse(predicted - known):.4g} for the {name}" for name, (known, predicted) in series.items())
+    plot = parity(series, "Added samples", names=rows["sample"])
+    return [
+        Section(f"Old against new {target}", f"The error on the added samples, unseen by either, is {text}.", [plot])
+    ]
 
 
 def _target(trained: Trained, names: pl.Series) -> list[Section]:
@@ -30,7 +52,8 @@ def _target(trained: Trained, names: pl.Series) -> list[Section]:
     agreement = parity(pairs, "Held-out predictions", names=names)
     for trace, colour in zip(agreement["data"][-2::-1], (COLOURS[0], "#b4bcb7"), strict=False):
         trace["marker"]["color"] = colour
-    widths = " to ".join(f"±{width:.3g}" for width in target.margins.half_widths)
+    usual = target.margins(target.margins.levels, target.margins.usual)
+    widths = "usually " + " to ".join(f"±{width:.3g}" for width in usual)
     members = pl.DataFrame([{"member": member.description, "weight": member.weight} for member in target.members])
     return [
         Section(
@@ -41,8 +64,12 @@ def _target(trained: Trained, names: pl.Series) -> list[Section]:
             pl.DataFrame(scores),
         ),
         _suspects(trained, names),
-        _plain_pls(trained, names),
-        Section(f"What predicts {target.name}", "The prediction is the weighted sum of these members.", table=members),
+        Section(
+            f"What predicts {target.name}",
+            f"The model is {target.method}. The best plain PLS is {trained.found.plain.predictor.description}.",
+            [_tuning(trained.found.plain)],
+            members,
+        ),
     ]
 
 
@@ -55,26 +82,13 @@ def _suspects(trained: Trained, names: pl.Series) -> Section:
     rows = rows.with_columns(error=pl.col("predicted") - pl.col("reference")).sort(-pl.col("error").abs())
     text = (
         "These errors are over three standard deviations of the other samples'. Check the reference value and the "
-        "sample's name. They are still in the model and in its figures."
+        "sample's name. They are still in the figures, though the default model gives gross ones little weight."
     )
     return Section(title, text, table=rows)
 
 
-def _plain_pls(trained: Trained, names: pl.Series) -> Section:
-    tuned, domain = trained.found.plain, trained.target.domain
-    count, wavelengths = int(tuned.setting["components"]), trained.plain_wavelengths
+def _tuning(tuned: Tuned) -> Figure:
+    count = int(tuned.setting["components"])
     tried = np.arange(1, len(tuned.rmsecv) + 1) if len(tuned.rmsecv) > 1 else [count]
-    tuning = [line(tried, tuned.rmsecv, mode="lines+markers")]
-    tuning.append(points([count], [tuned.error], "chosen", marker={"size": 12}))
-    return Section(
-        f"The best plain PLS for {trained.target.name}",
-        f"{tuned.predictor.description}. Wavelengths with a VIP above 1 matter most. Prediction flags a spectrum whose "
-        f"T² in this model is over {domain.t2_limit:.4g}, or whose Q is over {domain.q_limit:.3g}; the last plot shows "
-        "the training spectra, each while it was held out.",
-        [
-            figure(tuning, "Choosing the components", "Components", "Error while tuning", showlegend=False),
-            curve(wavelengths, trained.plain.vip, "Variable importance in projection", "VIP", guide=1),
-            curve(wavelengths, trained.plain.coefficients, "Coefficients of the pretreated spectrum", "Coefficient"),
-            influence(trained.t2 / domain.t2_limit, trained.q / domain.q_limit, names),
-        ],
-    )
+    traces = [line(tried, tuned.rmsecv, mode="lines+markers"), points([count], [tuned.error], marker={"size": 12})]
+    return figure(traces, "Choosing the components of plain PLS", "Components", "Error while tuning", showlegend=False)

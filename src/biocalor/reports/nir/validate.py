@@ -4,7 +4,7 @@ import polars as pl
 
 from biocalor.jobs.result import Result
 from biocalor.reports.figures import parity
-from biocalor.reports.nir._figures import errors
+from biocalor.reports.nir._figures import errors, unmatched
 from biocalor.reports.page import Section
 
 
@@ -26,4 +26,4 @@ def report(result: Result) -> list[Section]:
                 rows.drop("target").sort(-pl.col("error").abs()).head(10),
             )
         )
-    return sections
+    return sections + unmatched(result)

@@ -34,8 +34,8 @@ def report(result: Watched) -> list[Section]:
     for place, name in enumerate(result.targets if states else []):
         figures = _control_charts(name, usable.tail(CHART_ROWS), np.array(states[-CHART_ROWS:])[:, place].T)
         text = (
-            f"The first {BASELINE} samples set the centre and the limits. These are for the trend, a weighted mean "
-            "of recent samples; single samples may lie outside them."
+            f"The first {BASELINE} samples set the centre. The limits allow for loads being alike, "
+            "and are for the trend, a weighted mean of recent samples; single ones may lie outside."
         )
         sections.append(Section(name, text, figures))
     return sections

@@ -16,7 +16,7 @@ from biocalor.nir.reading.formats.jcamp_dx import read_jcamp
 from biocalor.nir.reading.formats.omnic import read_spa
 from biocalor.nir.reading.formats.opus import read_opus
 from biocalor.nir.reading.formats.spc import read_spc
-from biocalor.nir.reading.formats.text import read_two_columns
+from biocalor.nir.reading.formats.text import read_text_columns
 from biocalor.nir.reading.formats.traces import DamagedError, RefusedError, Traces, as_scans
 from biocalor.nir.spectra import Scans
 from biocalor.tables.files import File
@@ -47,7 +47,8 @@ FORMATS = [
     Format("GRAMS SPC", (".spc",), read_spc),
     Format("FOSS", (".nir", ".cal"), read_foss),
 ]
-_TEXT = Format("two-column text", (".dpt", ".asc", ".prn", ".xy", ".dat"), read_two_columns)
+_TEXT_SUFFIXES = (".dpt", ".asc", ".prn", ".xy", ".dat", ".ttt", ".trt", ".tat", ".jaz", ".abs", ".trm")
+_TEXT = Format("columns of text", _TEXT_SUFFIXES, read_text_columns)
 _BY_SUFFIX = {suffix: kind for kind in FORMATS for suffix in kind.suffixes}
 
 
@@ -89,6 +90,14 @@ def read_instrument(file: File) -> list[Scans] | None:
     """The named spectra of an instrument's file, or None for any other file, which may be a table."""
     if not (traces := read_traces(file)):
         return None
-    name = basename(file.name)  # noqa: PTH119
-    stem, suffix = splitext(name)  # noqa: PTH122
-    return as_scans(file.name, name if _is_counter(suffix) else stem, traces)
+    return as_scans(file.name, spectrum_name(file.name), traces)
+
+
+def spectrum_name(path: str) -> str:
+    """What the one spectrum of a file is called."""
+    stem, suffix = splitext(name := basename(path))  # noqa: PTH119, PTH122
+    return name if _is_counter(suffix) else stem
+
+
+def is_text_name(file: File) -> bool:
+    return not _is_counter(file.suffix) and file.suffix not in (".asd", ".spa", ".spc", ".nir", ".cal")

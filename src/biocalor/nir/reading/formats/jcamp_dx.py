@@ -1,4 +1,4 @@
-"""JCAMP-DX files: every block, linked or just concatenated, in plain or compressed numbers.
+"""JCAMP-DX files: every block, linked or just concatenated, and every page, in plain or compressed numbers.
 
 The jcamp package misreads repeats of a plain value and repeat counts over nine, so the tables are decoded here.
 """
@@ -59,9 +59,16 @@ def read_jcamp(file: File) -> list[Traces]:
 def _blocks(text: str) -> Iterator[Block]:
     """Each block's records, by their labels without spaces or punctuation."""
     block: Block = {}
+    shared: Block | None = None
     for record in re.split(r"(?m)^[ \t]*+##", re.sub(r"\$\$.*", "", text))[1:]:
         label, _, value = record.partition("=")
         label = re.sub(r"[\s\-/_]", "", label).upper()
+        if "NTUPLES" in block and label in ("PAGE", "ENDNTUPLES", "END"):
+            if shared is None:
+                shared = block
+            elif "DATATABLE" in block:
+                yield _page(block)
+            block, shared = (dict(shared), shared) if label == "PAGE" else ({"BLOCKS": "0"}, None)
         if block and (label == "END" or (label == "TITLE" and ("TITLE" in block or "BLOCKS" in block))):
             yield {"BLOCKS": "0", **block} if block.get("DATATYPE", "").upper() == "LINK" else block
             block = {}
@@ -69,6 +76,27 @@ def _blocks(text: str) -> Iterator[Block]:
             block[label] = value.strip()
     if block:
         raise DamagedError("it stops before ##END")
+
+
+def _page(block: Block) -> Block:
+    """A page of NTUPLES as a plain block. Each attribute is a list, with an entry for every variable."""
+    form, _, table = block["DATATABLE"].partition("\n")
+    symbols = [symbol.strip().upper() for symbol in block.get("SYMBOL", "").split(",")]
+    named = re.findall(r"[A-Z]\d*", form.upper().partition(")")[0])
+    if len(named) < 2 or not {named[0], named[-1]} <= set(symbols):
+        raise DamagedError(f"a page's table, {form[:40]}, names no known variables")
+
+    def entries(attribute: str) -> list[str]:
+        listed = [entry.strip() for entry in block.get(attribute, "").split(",")]
+        return [next(iter(listed[symbols.index(symbol) :]), "") for symbol in (named[0], named[-1])]
+
+    labels = [f"{unit} {name}" for unit, name in zip(entries("UNITS"), entries("VARNAME"), strict=True)]
+    plain = dict(zip(("XUNITS", "YUNITS", "XFACTOR", "YFACTOR"), [*labels, *entries("FACTOR")], strict=True))
+    plain |= {"FIRSTX": entries("FIRST")[0], "LASTX": entries("LAST")[0], "NPOINTS": block.get("NPOINTS", "")}
+    plain["NPOINTS"] = plain["NPOINTS"] or entries("VARDIM")[0]
+    plain["TITLE"] = f"{block.get('TITLE', '')} {block['PAGE']}"
+    plain["PEAKTABLE" if "PEAK" in form.upper() else "XYDATA"] = f"{form}\n{table}"
+    return {"DATATYPE": block["NTUPLES"]} | block | {label: text for label, text in plain.items() if text}
 
 
 def _number(block: Block, label: str, default: float | None = None) -> float:
@@ -83,8 +111,6 @@ def _number(block: Block, label: str, default: float | None = None) -> float:
 def _spectrum(block: Block) -> Traces:
     x_label, y_label = block.get("XUNITS", "")[:100], block.get("YUNITS", "")[:100]
     refuse_foreign(block.get("DATATYPE", "")[:100], x_label, y_label)
-    if "NTUPLES" in block:
-        raise RefusedError("is in the NTUPLES form, which is not read. Export it as XYDATA or XYPOINTS.")
     form, _, table = block.get("XYDATA", block.get("XYPOINTS", "")).partition("\n")
     if not form:
         raise foreign("a peak table" if "PEAKTABLE" in block else "other data")

@@ -1,10 +1,23 @@
-"""One spectrum as two columns of text, below any header lines: .dpt, .asc, .prn, .txt, .csv."""
+"""Spectra as columns of text below any header lines: one beside its axis, one scan's signals, or several."""
 
 import re
+from dataclasses import replace
+from itertools import repeat
 
 import numpy as np
 
-from biocalor.nir.reading.formats.traces import DamagedError, Traces, kind_in, refuse_foreign, unit_in
+from biocalor.arrays import Array
+from biocalor.nir.reading.formats.signals import one_scan, roles_of
+from biocalor.nir.reading.formats.traces import (
+    LEAST_NM,
+    DamagedError,
+    RefusedError,
+    Traces,
+    kind_in,
+    refuse_foreign,
+    shared_kind,
+    unit_in,
+)
 from biocalor.tables.delimited import as_utf8
 from biocalor.tables.files import File
 
@@ -12,64 +25,111 @@ _HEAD_BYTES = 32_768
 _LEAST_POINTS = 8
 
 
-def _row(mark: str, separator: str) -> str:
+_MOST_COLUMNS = 64
+"""Wider files are tables."""
+_STYLES = {r"\.": r"[ \t]*+,[ \t]*+", "[.,]": r"[ \t]*+[;|][ \t]*+|[ \t]++"}
+"""A decimal mark, and the separators that go with it."""
+_BLANK = r"(?i:#?nan|#?n/?a|[-+]?inf(?:inity)?|-?1\.#[a-z]++0*+)"
+
+
+def _row(mark: str) -> str:
     number = rf"[-+]?+(?:\d++(?:{mark}\d*+)?+|{mark}\d++)(?:[eE][-+]?\d++)?+"
-    blank = r"(?i:#?nan|#?n/?a|[-+]?inf)?+"
-    return rf'^[ \t]*+"?({number})"?(?:{separator})"?(?:({number})%?|{blank})"?[ \t;,]*+$'
+    cell = rf'(?:{_STYLES[mark]})"?(?:{_BLANK}|{number}%?|)"?'
+    return rf'^[ \t]*+"?{number}"?(?:{cell}){{1,{_MOST_COLUMNS}}}+[ \t;,]*+$'
 
 
-_ROWS = [_row(r"\.", r"[ \t]*+,[ \t]*+"), _row("[.,]", r"[ \t]*+[;|][ \t]*+|[ \t]++")]
-_STARTS = [rf"(?m)(?:{row}\n++){{{_LEAST_POINTS}}}" for row in _ROWS]
+_STARTS = {mark: rf"(?m)(?:{_row(mark)}\n++){{{_LEAST_POINTS}}}" for mark in _STYLES}
+_COMMENT = re.compile(r"[ \t]*(#+|;+|%+|!+|//|')[ \t]*")
 _NOT_AN_AXIS = re.compile(r"(?i)\W*(sample|id|name|probe|no|nr)(?![a-z])")
-_STATED_POINTS = re.compile(r"(?im)^[# ]{0,4}(?:(?:nr|no|number)\.? of (?:data )?points|npoints)\W{1,20}(\d{1,9}) *$")
+_COUNT_LABELS = r"(?:nr|no|number)\.? of (?:data )?points|npoints|number of pixels in (?:processed )?spectrum"
+_STATED_POINTS = re.compile(rf"(?im)^[# ]{{0,4}}(?:{_COUNT_LABELS})\W{{1,20}}(\d{{1,9}}) *$")
 
 
-def read_two_columns(file: File) -> list[Traces]:
-    """No traces for a file of any other layout."""
+def read_text_columns(file: File) -> list[Traces]:
+    """No traces for a file of any other layout, or for one that is a plain table."""
     outline = file.data[:_HEAD_BYTES].replace(b"\0", b"").replace(b"\r", b"\n").decode("ascii", "ignore") + "\n"
-    if (
-        b"\0\0\0" in file.data[:512]
-        or (style := next((n for n in (0, 1) if re.search(_STARTS[n], outline)), None)) is None
-    ):
+    marks = (mark for mark, start in _STARTS.items() if re.search(start, outline))
+    if b"\0\0\0" in file.data[:512] or (mark := next(marks, None)) is None:
         return []
     text = as_utf8(file).decode() + "\n"
-    if not (start := re.search(_STARTS[style], text)):
+    if not (start := re.search(_STARTS[mark], text)):
         return []
-    header, lines = text[: start.start()], text[start.start() :].split("\n")
-    columns = header.strip().rpartition("\n")[2][:300]
-    rows = _rows(lines, _ROWS[style], header.count("\n"))
-    if not text.endswith("\n\n") and _is_cut([value for _, value in rows]):
+    header, split = text[: start.start()], re.compile(_STYLES[mark]).split
+    width = max(len(split(line.strip(" \t;,"))) for line in start[0].split("\n"))
+    labels, commented = _labels(header, width)
+    if width < 2 or (width > 2 and not commented and not any(roles_of(labels[1:]))):
+        return []
+    cells = _cells(text[start.start() :], mark, width, header.count("\n"))
+    if not text.endswith("\n\n") and _is_cut(cells[width - 1 :: width]):
         raise DamagedError("its last number is not whole")
-    if rows[0][0] == "0":  # pandas numbers the columns that have no name
-        del rows[0]
-    positions, values = np.array(
-        [[cell.replace(",", ".") or "nan" for cell in side] for side in zip(*rows, strict=True)], float
-    )
-    x_label, y_label = (_stated(header, axis) or columns for axis in "XY")
+    table = np.array(cells, dtype=float).reshape(-1, width)
+    table = table[1:] if cells[0] == "0" else table  # pandas numbers the columns that have no name
+    if (stated := _STATED_POINTS.search(header)) and len(table) < int(stated[1]):
+        raise DamagedError(f"it has {len(table):,} of its {stated[1]} points")
+    return _traces(table, labels, header, commented=commented)
+
+
+def _traces(table: Array, labels: list[str], header: str, *, commented: bool) -> list[Traces]:
+    last_line = header.strip().rpartition("\n")[2][:300]
+    axis = next((place for place, label in enumerate(labels) if unit_in(label) or "wave" in label.lower()), 0)
+    axis = axis if len(labels) > 2 else 0
+    positions, values, x_label = table[:, axis], np.delete(table, axis, axis=1), labels.pop(axis)
+    x_label = _stated(header, "X") or x_label or last_line
+    y_label = _stated(header, "Y") or (labels[0] or last_line if len(labels) == 1 else "")
     refuse_foreign(x_label, y_label)
-    unit = unit_in(x_label)
-    if positions.min() > 0.3 and positions.max() < 26 and (positions % 1).any():
-        unit = "µm"
-    if not unit and (_NOT_AN_AXIS.match(columns) or positions.min() < 180):
+    unit = "µm" if positions.min() > 0.3 and positions.max() < 26 and (positions % 1).any() else unit_in(x_label)
+    if not unit and _NOT_AN_AXIS.match(x_label):
         return []
-    if (stated := _STATED_POINTS.search(header)) and len(rows) < int(stated[1]):
-        raise DamagedError(f"it has {len(rows):,} of its {stated[1]} points")
-    return [Traces(positions, values[None], unit, kind_in(y_label))]
+    if scan := one_scan(labels, values):
+        found = Traces(positions, scan[0][None], unit, scan[1])
+    elif len(labels) == 1 or commented:
+        found = Traces(positions, np.ascontiguousarray(values.T), unit, kind_in(y_label) or shared_kind(labels), labels)
+    else:
+        return []
+    if not unit and positions.min() < LEAST_NM:
+        if abs(np.sign(np.diff(positions)).sum()) < len(positions) - 1:
+            return []
+        raise RefusedError(
+            f"has no wavelengths: its first column runs from {positions[0]:g} to {positions[-1]:g}. Export it with an "
+            "axis in nm or cm-1."
+        )
+    return [found]
 
 
-def _rows(lines: list[str], pattern: str, skipped: int) -> list[tuple[str, str]]:
-    """The cells of each row. Below the last there may be a footer, which starts with no digit."""
-    rows, footer, match = [], None, re.compile(pattern).match
-    for number, line in enumerate(lines, skipped + 1):
-        if found := match(line):
-            if footer:
-                raise DamagedError(f"line {footer} is not two numbers")
-            rows.append((found[1], found[2] or ""))
-        elif not footer and (rest := line.strip(' \t;,"')):
-            if rest[0].isdigit() or "\0" in rest:
-                raise DamagedError(f"line {number} is not two numbers")
-            footer = number
-    return rows
+def _labels(header: str, width: int) -> tuple[list[str], bool]:
+    """Each column's name with any unit below it, and whether the line above the numbers is a comment."""
+    lines = [line[:5000] for line in header.split("\n") if line.strip(" \t;,-=#")][-2:]
+    rows = []
+    for line in reversed(lines):
+        bare = _COMMENT.sub("", line, count=1) if _COMMENT.match(line) else line
+        cuts = (
+            re.split(separator, bare.strip(" \t;,")) for separator in ("\t", "[;|]", ",", r"\s{2,}", r"\s+(?![(\[])")
+        )
+        if not (cells := next((cut for cut in cuts if len(cut) == width), None)):
+            break
+        rows.append([cell.strip(' "') for cell in cells])
+        if not re.fullmatch(r"[(\[].*|nm|cm.?.?1", rows[-1][0]):  # only a row of units has names above it
+            break
+    comment = _COMMENT.match(lines[-1]) if lines else None
+    # In a table with semicolons, a line that starts with one has an empty first cell.
+    commented = bool(comment and (";" not in lines[-1][comment.end() :] or ";" not in comment[0]))
+    return [" ".join(reversed(parts)) for parts in zip(*rows, strict=True)] or [""] * width, commented
+
+
+def _cells(body: str, mark: str, width: int, skipped: int) -> list[str]:
+    """The cells, row after row. Below the last row there may be a footer, which starts with no digit."""
+    block = re.match(rf'(?m)(?:{_row(mark)}\n|[ \t;,"]*+\n)*+', body)
+    end = block.end() if block else 0
+    if (footer := body[end:]) and re.search(r'(?m)^[ \t;,"]*+\d|\0', footer):
+        line = skipped + 1 + body.count("\n", 0, end)
+        raise DamagedError(f"line {line} is not {'two' if width == 2 else width} numbers")
+    numbers = body[:end].replace('"', "").replace("%", "").replace(",", " " if mark == r"\." else ".")
+    cells = numbers.replace(";", " ").replace("|", " ").split()
+    if len(cells) == width * numbers.strip().count("\n") + width and not re.search("[#/]", numbers):
+        return cells
+    rows = [re.split(_STYLES[mark], line.strip(" \t;,")) for line in re.sub('["%]', "", body[:end]).split("\n")]
+    padded = (cell for row in rows if row[0] for cell in [*row, *repeat("", width)][:width])
+    return ["nan" if re.fullmatch(f"{_BLANK}|", cell) else cell.replace(",", ".") for cell in padded]
 
 
 def _is_cut(values: list[str]) -> bool:
@@ -81,3 +141,11 @@ def _is_cut(values: list[str]) -> bool:
 def _stated(header: str, axis: str) -> str:
     found = re.search(rf"(?im)^[#\s]{{0,4}}{axis}[ _-]?UNITS?\W.{{1,100}}", header)
     return found[0] if found else ""
+
+
+def unpadded(file: File) -> File:
+    """A text file without the NUL bytes with which instrument software fills its fields and its last block."""
+    data = file.data
+    if b"\0" not in data[:_HEAD_BYTES] + data[-1:] or b"\0" in data[:4] or re.search(rb"[\1-\10\16-\31]", data[:4096]):
+        return file
+    return replace(file, data=re.sub(rb"(?<!\0)\0++(?=[\r\n\t ,;\"])|(?<=\n)\0++\Z", b"", data))

@@ -22,6 +22,8 @@ Kind = Literal["absorbance", "reflectance", "percent", "ratio", "kubelka-munk"]
 """``ratio`` is reflectance or transmittance in a format that allows both fractions and percent."""
 
 MAX_REFERENCES = 200
+LEAST_NM = 140
+"""Array spectrometers start no deeper in the ultraviolet."""
 
 _FOREIGN = {
     r"raman": "a Raman spectrum",
@@ -40,10 +42,10 @@ _UNITS: dict[Unit, str] = {
 }
 _KINDS: dict[Kind | None, str] = {
     None: r"transmittance\s*[\\/]\s*reflectance",  # FOSS software writes this above log(1/R)
-    "absorbance": r"absorban|\babs\b|log\W*1\s*/\s*[rt]|-\s*log",
+    "absorbance": r"absorban|absorption|extinktion|\babs\b|log\W*1\s*/\s*[rt]|-\s*log",
     "kubelka-munk": r"kubelka",
-    "percent": r"%\s*[rt](\b|efl|rans)|(\b[rt]|refl[a-z.]*|trans[a-z.]*)[\s(\[]*%",
-    "ratio": r"reflectan|transmi(tt|ss)",
+    "percent": r"%\s*[rt](\b|efl|rans)|(\b[rt]|refl[a-z.]*|trans[a-z.]*)[\s(\[_]*(%|percent|pct)",
+    "ratio": r"reflectan|reflecti|reflexion|transmi(tt|ss)",
 }
 
 
@@ -73,6 +75,10 @@ class Traces:
 
 def foreign(what: str) -> RefusedError:
     return RefusedError(f"holds {what}, not absorbance, reflectance or transmittance, so it cannot be used.")
+
+
+def no_white_reference() -> RefusedError:
+    return RefusedError("holds raw counts and no white reference. Take a white reference, and scan the sample again.")
 
 
 def refuse_foreign(*labels: str) -> None:
@@ -122,7 +128,7 @@ def as_scans(origin: str, name: str, traces: Sequence[Traces]) -> list[Scans]:
         titles = [title for one in alike for title in one.titles or [""] * len(one.values)]
         names = [title or f"{name}_{done + row}" for row, title in enumerate(titles, 1)] if total > 1 else [name]
         done += len(names)
-        values, scale = _on_a_scale(
+        values, scale = on_a_scale(
             first.values if len(alike) == 1 else np.vstack([t.values for t in alike]), first.kind
         )
         messages: list[str] = [Caution(f"{origin}: {message}") for one in alike for message in one.messages]
@@ -136,7 +142,7 @@ def as_scans(origin: str, name: str, traces: Sequence[Traces]) -> list[Scans]:
         )
         if unit == "cm-1" and positions.min() == 0:  # an uncropped Fourier transform starts there
             positions, values = positions[positions > 0], values[:, positions > 0]
-        least, most = (0.01, 1e7) if unit else (180, 60_000)
+        least, most = (0.01, 1e7) if unit else (LEAST_NM, 60_000)
         if not least <= positions.min(initial=most) < positions.max(initial=least) <= most:
             raise InputError(f"{origin} has no axis in nm or cm-1: it starts at {first.positions[0]:g}.")
         table = _reference_table(origin, names, alike)
@@ -144,12 +150,12 @@ def as_scans(origin: str, name: str, traces: Sequence[Traces]) -> list[Scans]:
     return found
 
 
-def _on_a_scale(values: Array, kind: Kind | None) -> tuple[Array, Scale | None]:
+def on_a_scale(values: Array, kind: Kind | None) -> tuple[Array, Scale | None]:
     if kind == "kubelka-munk":
         remission = np.clip(values, 0, 1e100)
         return 1 / (1 + remission + np.sqrt(remission * (remission + 2))), "reflectance"
     if kind == "ratio":
-        return values, "percent" if np.count_nonzero(values > 2) > values.size / 10 else "reflectance"
+        return values, "percent" if np.count_nonzero(values > 2) > values.size / 3 else "reflectance"
     return values, kind
 
 
@@ -162,3 +168,9 @@ def _reference_table(origin: str, names: list[str], alike: Sequence[Traces]) -> 
         raise InputError(f"{origin} names more than the limit of {MAX_REFERENCES} constituents.")
     columns = {"sample": names, **{header: [row.get(header) for row in rows] for header in headers}}
     return Table(origin, pl.DataFrame(columns, dict.fromkeys(columns, pl.String)), np.arange(1, len(names) + 1))
+
+
+def shared_kind(labels: Sequence[str]) -> Kind | None:
+    """What all of these labels say that the values are."""
+    first = kind_in(labels[0]) if labels else None
+    return first if first and all(kind_in(label) == first for label in labels) else None
