@@ -175,7 +175,7 @@ def test_cereal_heating_values_are_read_in_their_own_unit(reference_data):
 @pytest.mark.parametrize("average", [False, True])
 def test_an_impossible_or_far_prediction_gets_no_class_and_no_product(giving, average):
     options = {"origin": "wood", "temperature": 270, "time": 30, "average": average}
-    model = giving({**FEED, "moisture": (7, 0.2)})
+    model = giving({**FEED, "hhv": (20, 0.1), "moisture": (7, 0.2)})
     negative = replace(model, targets=(replace(model.targets[0], bias=-58), *model.targets[1:]))
     strange = NEW.head(2).with_columns(pl.selectors.matches(r"^17[0-4]") + pl.Series([0.0, 0.1]))
     assert first(model, **options)["class"] == "A1"
