@@ -90,7 +90,8 @@ def to_fuel(
     water = _given_moisture(table, quantities, options.get("moisture"), per_dry_mass, notes, said)
     chain = Chain(quantities, water, load(options.get("hhv_model")), table)
     values = chain.propagated({name: one for a in answers for name, one in a.predictions.items()}, notes)
-    values = {key: one for key, one in values.items() if not np.isnan(one.value).all() or key.endswith("_dry")}
+    always = ("_dry", "_ar") if notes.failed.all() else "_dry"
+    values = {key: one for key, one in values.items() if not np.isnan(one.value).all() or key.endswith(always)}
 
     added = _fuel_columns(values, quantities)
     name_column = answers[0].shown[0]
