@@ -1,6 +1,6 @@
 import sys
 
-from biocalor.cli import main
+from biocalor.cli import program
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(program())

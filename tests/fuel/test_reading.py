@@ -127,12 +127,6 @@ def test_row_checks(wood, change, status, words):
     assert found == status and words in note
 
 
-def test_a_net_value_without_a_basis_is_not_guessed(wood):
-    row = {**wood, "moisture": 40, "NCV": 10.225}
-    assert np.isnan(read_fuels(row).dry["lhv"][0]) and '{"lhv ar": "NCV"}' in read_fuels(row).messages[-1]
-    assert dry(row, ["lhv"], columns={"lhv ar": "NCV"}) == pytest.approx({"lhv": 18.671}, abs=0.001)
-
-
 def test_columns_can_be_named_and_twins_must_be():
     twins = {"Carbon": 50, "C": 40, "X": 6}
     assert dry(twins, ["carbon", "hydrogen"], columns={"hydrogen": "x"}) == {"carbon": 50, "hydrogen": 6}

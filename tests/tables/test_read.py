@@ -14,8 +14,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from biocalor.errors import InputError
-from biocalor.fuel.headers import FUEL_HEADERS
-from biocalor.tables import files, layout
+from biocalor.fuel.reading.headings import FUEL_HEADERS
+from biocalor.tables import files, limits
 from biocalor.tables.cells import parse_numbers
 from biocalor.tables.files import File
 from biocalor.tables.read import read_table
@@ -184,9 +184,9 @@ def test_limits(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="limit of 1,000 MB"):
         read_table(tmp_path / "huge.csv")
     with pytest.raises(InputError, match="rows"):
-        read("1,2\n" * (layout.MAX_ROWS + 1))
+        read("1,2\n" * (limits.MAX_ROWS + 1))
     with pytest.raises(InputError, match="columns"):
-        read("1," * layout.MAX_COLUMNS + "1\n")
+        read("1," * limits.MAX_COLUMNS + "1\n")
     book = openpyxl.Workbook()
     book.active["A1"], book.active["XFD1048576"] = "carbon", 1
     book.save(tmp_path / "far.xlsx")

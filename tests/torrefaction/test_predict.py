@@ -139,14 +139,14 @@ def test_own_runs_find_their_feed_by_name_and_count_less_for_another(wood, straw
     assert named["predicted_mass_yield"][0] < named["predicted_mass_yield"][1] - 4
     with pytest.raises(InputError, match="which feed"):
         torrefaction.predict(feeds, runs=RUN | {"mass_yield": 90})
-    with pytest.raises(InputError, match='row 1: "Bark"'):
+    with pytest.raises(InputError, match='Row 1: "Bark"'):
         torrefaction.predict(feeds, runs={"sample": "Bark", **RUN, "mass_yield": 90})
 
 
 def test_an_unusable_own_run_is_named(wood):
     good, bad = RUN | {"mass_yield": 80}, RUN | {"mass_yield": 180}
     result = torrefaction.predict.run(wood | RUN, runs=[good, bad])
-    assert any("row 2 is left out" in message for message in result.messages)
+    assert any("Row 2 is left out" in message for message in result.messages)
     assert result.frame.equals(torrefaction.predict.run(wood | RUN, runs=good).frame)
     with pytest.raises(InputError, match="Nothing measured"):
         torrefaction.predict(wood | RUN, runs=RUN)

@@ -3,6 +3,7 @@
 import gc
 import io
 import os
+import signal
 import sys
 from collections.abc import Sequence
 
@@ -43,12 +44,19 @@ def build_app(arguments: Sequence[str]) -> App:
     return app
 
 
+def program() -> int:
+    """The command as a process. Being terminated unwinds it as Ctrl+C does, so that no partial file is left."""
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    return main()
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command. The status is 0 if every row was answered, 1 if some are errors, 2 if nothing could be done."""
     gc.set_threshold(100_000)  # collecting during imports costs a tenth of a small job
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+            redirected = not stream.isatty() and "PYTHONIOENCODING" not in os.environ  # Windows would take a code page
+            stream.reconfigure(errors="replace", encoding="utf-8" if redirected else None)
     try:
         arguments = sys.argv[1:] if arguments is None else arguments
         return build_app(arguments)(arguments, exit_on_error=False) or 0

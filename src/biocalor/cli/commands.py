@@ -145,6 +145,8 @@ def _value(path: str, option: Option, given: Mapping[str, Any]) -> Any:
         with suppress(ValueError):
             return tuple(int(part) for part in value.replace("-", ",").split(","))
         raise InputError(f'{flag} is "{value}"; it needs whole numbers, as in 6,6.')
+    if option.hint.takes == "table" and len(value) == 1:
+        return value[0]
     return not value if option.default is True else value
 
 

@@ -10,8 +10,9 @@ from biocalor.cli.terminal import print_remarks, print_table, say, showing_progr
 from biocalor.errors import InputError
 from biocalor.jobs.definition import Job
 from biocalor.jobs.result import Result
+from biocalor.learning.model_file import check_model_name
 from biocalor.learning.parallel import cluster
-from biocalor.tables.files import check_destination
+from biocalor.tables.files import check_destination, check_report_name
 from biocalor.tables.write import table_format, write_csv
 
 
@@ -45,6 +46,7 @@ def deliver(job: Job[...], arguments: Mapping[str, Any], to: Output) -> int:
 
 def deliver_model(job: Job[...], arguments: Mapping[str, Any], to: Output) -> int:
     check_outputs(job, arguments, to)
+    check_model_name(str(to.output))
     result = _run(job, arguments, to)
     result.model.save(str(to.output))
     print_table(result)
@@ -57,6 +59,8 @@ def check_outputs(job: Job[...], arguments: Mapping[str, Any], to: Output) -> No
         raise InputError(f"{to.output} is named for two outputs. Give each its own name.")
     for path in to.files:
         check_destination(path, job.inputs(arguments))
+    if to.report:
+        check_report_name(to.report)
 
 
 def _run(job: Job[...], arguments: Mapping[str, Any], to: Output) -> Result:

@@ -96,7 +96,11 @@ class TableJob(Job[P]):
             return to_pandas(result.frame, result.source.pandas_frame if result.source else None)
         if result.frame.height == 1 and any(map(is_one_sample, given)):
             return result.frame.row(0, named=True)
-        return result.frame if any(isinstance(value, pl.DataFrame) for value in given) else retyped(result.frame)
+        return (
+            result.frame
+            if any(isinstance(value, pl.DataFrame) for value in given)
+            else retyped(result.frame, result.measured)
+        )
 
 
 class Training(Job[P]):

@@ -57,8 +57,13 @@ class Result:
     def about(self) -> dict[str, str | list[str]]:
         return {"biocalor": __version__, "job": self.job, **self.provenance, "messages": self.messages}
 
+    @property
+    def measured(self) -> set[str]:
+        """The user's columns that were read as numbers."""
+        return self.source.measured if self.source else set()
+
     def write(self, stream: BinaryIO, suffix: str) -> None:
-        write_table(stream, suffix, self.frame, self.about, self.tables)
+        write_table(stream, suffix, self.frame, self.about, self.tables, self.measured)
 
     def save(self, path: PathLike) -> None:
         """Write the table as CSV, xlsx, Parquet or JSON."""

@@ -15,7 +15,15 @@ from numpy.typing import NDArray
 
 from biocalor import __version__
 from biocalor.errors import InputError
-from biocalor.tables.files import File, PathLike, atomic_write, check_unpacked_size, read_file
+from biocalor.tables.files import (
+    REPORT_SUFFIXES,
+    TABLE_SUFFIXES,
+    File,
+    PathLike,
+    atomic_write,
+    check_unpacked_size,
+    read_file,
+)
 
 FORMAT_VERSION = 1
 SUFFIX = ".biocalor"
@@ -84,8 +92,14 @@ class ModelFile:
         return packed.getvalue()
 
     def save(self, path: PathLike) -> None:
+        check_model_name(path)
         with atomic_write(path) as stream:
             stream.write(self.to_bytes())
+
+
+def check_model_name(path: PathLike) -> None:
+    if Path(path).suffix.lower() in (*TABLE_SUFFIXES, *REPORT_SUFFIXES, ".xlsb", ".pdf"):
+        raise InputError(f"{path} is the name of a table or report. Give the model one that ends in {SUFFIX}.")
 
 
 ModelSource = PathLike | File | ModelFile

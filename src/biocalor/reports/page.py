@@ -16,7 +16,7 @@ from biocalor.jobs.result import Result
 from biocalor.reports.display import SUMMARY_ROWS, readable
 from biocalor.reports.figures import TEMPLATE, Figure
 from biocalor.reports.remarks import remarks_on
-from biocalor.tables.files import PathLike, atomic_write, check_destination
+from biocalor.tables.files import PathLike, atomic_write, check_destination, check_report_name
 
 PAGE_ROWS = 500
 STYLE = Path(__file__).with_name("page.css")
@@ -96,12 +96,14 @@ def render(result: Result) -> str:
 <link rel="icon" href="data:,"><title>biocalor {result.job}</title><style>{STYLE.read_text("utf-8")}</style>
 <main><h1>biocalor {result.job}</h1>{"".join(parts)}</dl></main>
 <script>{get_plotlyjs() if figures else ""}</script>
-<script>const places = document.querySelectorAll(".figure"), config = {{responsive: true, displaylogo: false}};
+<script>const places = document.querySelectorAll(".figure"), config = {{responsive: true, displaylogo: false,
+  showSendToCloud: false}};
 {data}.forEach((figure, i) => Plotly.newPlot(places[i], {{...figure, config}}));
 </script></html>"""
 
 
 def save_report(result: Result, path: PathLike) -> None:
+    check_report_name(path)
     check_destination(path, result.inputs)
     page = render(result).encode()
     with atomic_write(path) as stream:

@@ -1,6 +1,8 @@
 """What needs attention in a result, with rows that share a problem counted together."""
 
+import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 import polars as pl
 
@@ -38,7 +40,8 @@ def remarks_on(result: Result) -> Remarks:
 def _problems(result: Result, status: str) -> list[str]:
     """A line for each problem of the rows of one status: its first row, the count of the others, and its words.
 
-    A note may tell of several. Sentences that differ only in their values, and stand in the same rows, are one.
+    Notes that differ only in their values are alike. One that tells of several problems is split before each sentence
+    with which another note begins.
     """
     frame = result.frame
     if not {"status", "notes"} <= set(frame.columns):
@@ -48,15 +51,16 @@ def _problems(result: Result, status: str) -> list[str]:
     distinct = noted.with_columns(count=1).group_by("notes", maintain_order=True).agg(*first)
     kinds = distinct.group_by(kind=pl.col("notes").str.replace_all(_VARYING, "#"), maintain_order=True)
     notes = kinds.agg(pl.first("notes"), *first).head(_MOST_KINDS)
-    sentences = notes.with_columns(pl.col("notes").str.replace_all(r"\. (\p{Lu})", ".\n$1").str.split("\n"))
-    sentences = (
-        sentences.explode("notes")
-        .group_by(kind=pl.col("notes").str.replace_all(_VARYING, "#"), maintain_order=True)
-        .agg(pl.first("notes"), *first)
-    )
-    problems = sentences.group_by("row", "count", maintain_order=True).agg(pl.col("notes").str.join(" "))
+    split = [(re.split(r"(?<=\.) (?=[A-Z\"])", note), row, count) for _, note, row, count in notes.iter_rows()]
+    starts = {re.sub(_VARYING, "#", sentences[0]) for sentences, _, _ in split}
+    problems: dict[str, tuple[str, int, int]] = {}
+    for sentences, row, count in split:
+        cuts = [place for place, sentence in enumerate(sentences) if re.sub(_VARYING, "#", sentence) in starts]
+        for words in (" ".join(sentences[start:stop]) for start, stop in pairwise([*cuts, len(sentences)])):
+            shown, first_row, earlier = problems.get(kind := re.sub(_VARYING, "#", words), (words, row, 0))
+            problems[kind] = shown, first_row, earlier + count
     lines = []
-    for row, count, words in problems.sort("count", descending=True, maintain_order=True).iter_rows():
+    for words, row, count in sorted(problems.values(), key=lambda problem: -problem[2]):
         others = f" and {counted(count - 1, 'more row')}" if count > 1 else ""
         lines.append(f"{_place(result, row)}{others}: {words}")
     return lines

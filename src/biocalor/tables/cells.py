@@ -1,6 +1,7 @@
 """Numbers as people type them: ``12,5``, ``1 234.5``, ``<0.02``, ``12%``, ``n.d.``."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,9 +9,12 @@ import polars as pl
 
 from biocalor.arrays import Array, Mask
 from biocalor.errors import InputError
+from biocalor.tables.words import is_identifier
 
-BLANK = r"(?i)^(|-+|–|—|\.|\?|/|n\.?/?[adm]\.?|n\.?[bnr]\.?|nan|null|none|#n/?[av]|b\.?d\.?l?\.?|<(lo[dq]|dl)|not\w+)$"
+BLANK = r"(?i)^(|-+|–|—|\.|\?|/|n\.?/?[adm]\.?|n\.?[bnr]\.?|nan|null|none|b\.?d\.?l?\.?|<(lo[dq]|dl)|not\w+)$"
 NUMBER = r"^\s*[<≤]?\s*[-+−]?[.,]?\d[\d.,\s']*([eE][-+]?\d+)?\s*%?\s*$"
+PLAIN_NUMBER = r"-?((0|[1-9]\d{0,14})(\.\d+|,(\d\d?|\d{4,}))?|0,\d+)"
+"""A number that can be read in only one way, and is no code such as 007 or 2E3."""
 _LARGEST = 1e100  # no measurement, and arithmetic on it may overflow
 _EITHER_MARK = r"^-?[1-9]\d{0,2}[.,]\d{3}$"
 _GROUPED = {".": r"^-?[1-9]\d{0,2}(\.\d{3})+(,\d*)?$", ",": r"^-?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$"}
@@ -116,17 +120,34 @@ def _parse_typed(cells: pl.Series, point_groups: bool, comma_groups: bool | None
     )
 
 
-def retyped(frame: pl.DataFrame) -> pl.DataFrame:
-    """The frame with text columns of plain numbers as numbers. Codes such as ``007``, ``1.10`` or ``2E3`` stay text."""
-    text = [column for column in frame if column.dtype == pl.String and column.count()]
-    numbers = []
-    for column in text:
-        if not column.head(20).str.contains(r"^-?[\d.,]+$").all():
+def parse_minutes(cells: pl.Series) -> Array:
+    """Durations such as 0:30 or 1:15:00; NaN for other cells, and for 30:00, which may be hours or minutes."""
+    parts = cells.cast(pl.String).str.extract_groups(r"^\s*(\d+):([0-5]\d)(?::([0-5]\d))?\s*$").struct.unnest()
+    hours, minutes, seconds = parts.cast(pl.Float64).to_numpy().T
+    return np.where(np.isnan(seconds) & (hours >= 10), np.nan, 60 * hours + minutes + np.nan_to_num(seconds) / 60)
+
+
+def code_columns(frame: pl.DataFrame, measured: Collection[str] = ()) -> set[str]:
+    """The text columns whose numbers are names that a number would change, as lot 24.10 would become 24.1."""
+    codes = set()
+    for place, column in enumerate(frame):
+        if column.dtype != pl.String or column.name in measured:
             continue
-        if column.str.contains(r"^-?(0|[1-9]\d{0,14})$").all():
-            numbers.append(column.cast(pl.Int64))
-        elif column.str.contains(r"^-?(0|[1-9]\d{0,14})(\.\d+|,(\d\d?|\d{4,}))?$").all():
-            values = column.str.replace(",", ".", literal=True).cast(pl.Float64)
-            if column.name != frame.columns[0] or (values.cast(pl.String) == column).all():
-                numbers.append(values)
-    return frame.with_columns(numbers)
+        if (padded := column.str.contains(r"^0\d|^\d+([.,]\d*0|,\d+)$")).any():
+            texts = column.filter(column.str.contains(r"^[\d.,]+$")).unique()
+            clash = texts.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False).n_unique() < len(texts)
+            if place == 0 or clash or is_identifier(column.name) or column.filter(padded).str.contains(r"^0\d").any():
+                codes.add(column.name)
+    return codes
+
+
+def retyped(frame: pl.DataFrame, measured: Collection[str] = ()) -> pl.DataFrame:
+    """The frame with text columns of plain numbers as numbers. Codes stay text."""
+    text = [column for column in frame if column.dtype == pl.String and column.count()]
+    plain = [one for one in text if all(cells.str.contains(f"^{PLAIN_NUMBER}$").all() for cells in (one.head(20), one))]
+    codes = code_columns(frame, {*measured, *frame.columns} - {one.name for one in plain if one.name not in measured})
+    return frame.with_columns(
+        column.str.replace(",", ".", literal=True).cast(pl.Float64 if column.str.contains("[.,]").any() else pl.Int64)
+        for column in plain
+        if column.name not in codes
+    )

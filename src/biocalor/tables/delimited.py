@@ -2,6 +2,8 @@
 
 import csv
 import io
+import locale
+import os
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -13,30 +15,45 @@ from typing import Any
 import polars as pl
 
 from biocalor.errors import InputError
+from biocalor.options import setting
 from biocalor.tables.files import File
-from biocalor.tables.layout import HEAD_ROWS, Grid, check_size
+from biocalor.tables.layout.grid import HEAD_ROWS, Grid
+from biocalor.tables.limits import check_size
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # in order of preference: the library's own reads a lone "ł" as cp1252
 _SEPARATORS = "\t;|,"  # a tie goes to the earlier one, since commas also mark decimals
 _WIDE = 50
 _is_decimal = re.compile(r"-?\d+\.\d+([eE][-+]?\d+)?").fullmatch
 
 
-def as_utf8(file: File) -> bytes:
-    """A file's text in UTF-8, with Unix line ends."""
+def as_utf8(file: File, encoding: str | None = None) -> bytes:
+    """A file's text in UTF-8, with Unix line ends. It may be in UTF-8, UTF-16 or one code page."""
     data = file.data
     if not data.isascii():
         from charset_normalizer import from_bytes
 
-        matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=10)
+        page = _code_page(encoding)
+        tried = ["utf_8", "utf_16", page]  # in order of preference: the library's own reads a lone "ł" as cp1252
+        matches = from_bytes(data, cp_isolation=tried, threshold=10, preemptive_behaviour=False)
         if not matches:
-            raise InputError(f"{file.name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV UTF-8 or xlsx.")
-        data = str(min(matches, key=lambda found: _ENCODINGS.index(found.encoding))).encode()
+            advice = f"Save it as CSV UTF-8 or xlsx, or {setting(encoding=...)}."
+            raise InputError(f"{file.name} is not text in UTF-8, UTF-16 or {page}. {advice}")
+        data = str(min(matches, key=lambda found: tried.index(found.encoding))).encode()
     return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
 
 
+def _code_page(encoding: str | None) -> str:
+    """The one that is named, else the one in which this computer's Excel saves."""
+    from charset_normalizer.utils import iana_name
+
+    try:
+        return iana_name(encoding or (locale.getencoding() if os.name == "nt" else "cp1252"))
+    except ValueError as error:
+        raise InputError(f'There is no encoding "{encoding}". Name one such as cp1250 or cp1251.') from error
+
+
 def read_delimited(file: File) -> Grid:
-    data = as_utf8(file)
+    """The cells of a file that is in UTF-8 already."""
+    data = file.data
     if b"\x00\x00" in data[:4096] or data.startswith(b"%PDF"):
         raise InputError(f"{file.name} is not a table. Use CSV, TSV, xlsx, xls, ods, Parquet or JSON.")
     if data.startswith(b"```") or data[:5].lower().lstrip(b'"').startswith(b"sep="):
@@ -51,7 +68,7 @@ def read_delimited(file: File) -> Grid:
         head = list(islice(csv.reader(_lines(data), delimiter=separator), HEAD_ROWS + 1))
     widths = [len(row) for row in head]
     width = max(widths, default=0) + 2  # spare cells show a later row that is too long
-    check_size(file.name, rows=rows, columns=width)
+    check_size(file.name, rows=rows, columns=width - 2)
     head = [row + [""] * (width - len(row)) for row in head]
     return Grid(head, partial(_body, file.name, data, separator, head), widths)
 

@@ -13,6 +13,9 @@ from biocalor.errors import InputError
 MAX_FILE_BYTES = 1_000_000_000
 MAX_UNPACKED_BYTES = 1_000_000_000
 
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".json")
+REPORT_SUFFIXES = (".html", ".htm")
+
 PathLike = str | os.PathLike[str]
 
 
@@ -58,13 +61,23 @@ def check_destination(destination: PathLike, inputs: Iterable[Callable[[], Itera
     path = Path(destination)
     if path.is_dir() or not path.resolve().parent.is_dir():
         raise InputError(f"{path} cannot be written: {'it is a' if path.is_dir() else 'there is no such'} folder.")
+    if path.is_file() and not (os.access(path, os.W_OK) and path.stat().st_mode & 0o222):
+        raise InputError(f"{path} is write-protected. Choose another name, or lift the protection.")
+    if not os.access(path.resolve().parent, os.W_OK):
+        raise InputError(f"{path} cannot be written: the folder is write-protected.")
     if path.exists() and any(file.is_file() and path.samefile(file) for files in inputs for file in files()):
         raise InputError(f"{path} is an input, and is never overwritten. Choose another name for the output.")
+
+
+def check_report_name(path: PathLike) -> None:
+    if Path(path).suffix.lower() not in REPORT_SUFFIXES:
+        raise InputError(f"{path}: a report is a web page, so its name must end in .html. A browser prints it as PDF.")
 
 
 @contextmanager
 def atomic_write(destination: PathLike) -> Iterator[BinaryIO]:
     """A stream whose content replaces ``destination`` only once all of it is on disk."""
+    check_destination(destination)
     path = Path(destination).resolve()
     partial = path.with_name(f".{os.urandom(6).hex()}.partial")
     try:

@@ -8,7 +8,8 @@ import numpy as np
 import polars as pl
 
 from biocalor.errors import InputError
-from biocalor.tables.layout import check_size, unique_headers
+from biocalor.tables.limits import check_size
+from biocalor.tables.table import unique_headers
 
 
 class PandasFrame(Protocol):

@@ -1,5 +1,7 @@
 """Each row's status and the reasons for it."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
@@ -54,6 +56,16 @@ class Notes:
                 parts.append(pl.lit(entries.cast(pl.String).str.head(200).fill_null("")))
             parts.append(pl.lit(after))
         self._sentences.append((level, chosen, pl.select(pl.concat_str(parts) if values else parts[0]).to_series()))
+
+    @staticmethod
+    def joined(parts: "Sequence[Notes]") -> "Notes":
+        """The notes of tables that stand one below the other."""
+        whole, start = Notes(0), 0
+        whole.levels = np.concatenate([part.levels for part in parts])
+        for part in parts:
+            whole._sentences += [(level, rows + start, text) for level, rows, text in part._sentences]
+            start += len(part.levels)
+        return whole
 
     def columns(self) -> dict[str, pl.Series]:
         """The ``status`` and ``notes`` columns."""

@@ -3,44 +3,71 @@
 import io
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
 import polars as pl
 
 from biocalor.errors import InputError
-from biocalor.messages import counted
-from biocalor.options import Hint, option
+from biocalor.messages import Guess, counted
+from biocalor.options import Hint
 from biocalor.tables.delimited import as_utf8, read_delimited
-from biocalor.tables.files import MAX_UNPACKED_BYTES, File, PathLike, read_file
+from biocalor.tables.files import MAX_UNPACKED_BYTES, TABLE_SUFFIXES, File, PathLike, read_file
 from biocalor.tables.frames import PandasFrame, from_pandas, from_records, is_pandas
-from biocalor.tables.layout import Vocabulary, check_size, find_table
+from biocalor.tables.joining import joined, joined_sheets
+from biocalor.tables.layout import Grid, Vocabulary, find_table, turned_table
+from biocalor.tables.layout.grid import text_head
+from biocalor.tables.layout.pasted import pasted_certificate
+from biocalor.tables.limits import MAX_FILES, check_size
 from biocalor.tables.table import UNNAMED, Table
+from biocalor.tables.words import role
+
+
+def table_files(paths: Iterable[Path]) -> Iterator[Path]:
+    """The files that are named, and the tables in the folders that are. Excel's lock files start with ~."""
+    for path in paths:
+        inside = (
+            (one for one in sorted(path.iterdir()) if one.suffix.lower() in TABLE_SUFFIXES and one.name[0] not in ".~")
+            if path.is_dir()
+            else None
+        )
+        yield from [path] if inside is None else inside
+
 
 TableSource = Annotated[
     PathLike | File | Table | pl.DataFrame | pl.LazyFrame | PandasFrame | Mapping[str, Any] | Sequence[Any],
-    Hint(takes="table", help="A CSV, TSV, xlsx, xls, ods, Parquet or JSON table."),
+    Hint(
+        "CSV, TSV, xlsx, xls, ods, Parquet or JSON files, or folders of them.",
+        takes="table",
+        many=True,
+        files=table_files,
+    ),
 ]
-"""A path, a File, a Table, a polars or pandas frame, one sample's mapping, a list of those, or a mapping of columns."""
+"""Files or folders, a Table, a polars or pandas frame, one sample's mapping, a list of those, or columns by name."""
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _ANY_HEADER = Vocabulary()
 
 
-def read_table(source: TableSource, vocabulary: Vocabulary = _ANY_HEADER, *, sheet: str | None = None) -> Table:
+def read_table(
+    source: TableSource, vocabulary: Vocabulary = _ANY_HEADER, *, sheet: str | None = None, encoding: str | None = None
+) -> Table:
     """Read a table that has at least one row. A file's format is told by its content, not its name."""
     if isinstance(source, Table):
         return source
-    if isinstance(source, str | os.PathLike | File):
-        table = _read_file(read_file(source), vocabulary, sheet)
+    sources = source if isinstance(source, list | tuple) and source else [source]
+    if all(isinstance(one, str | os.PathLike | File) for one in sources):
+        table = _read_files(sources, vocabulary, sheet, encoding)
     elif isinstance(source, pl.DataFrame | pl.LazyFrame):
-        table = _whole(UNNAMED, source.lazy().collect())
+        table = _whole(UNNAMED, source.lazy().collect(), vocabulary)
     elif is_pandas(source):
-        table = replace(_whole(UNNAMED, from_pandas(source)), pandas_frame=source)
+        table = _whole(UNNAMED, frame := from_pandas(source), vocabulary)
+        table = replace(table, pandas_frame=source) if table.frame is frame else table
     elif isinstance(source, Mapping | Sequence):
-        table = _whole(UNNAMED, from_records(source, UNNAMED))
+        table = _whole(UNNAMED, from_records(source, UNNAMED), vocabulary)
     else:
         raise InputError(
             f"A {type(source).__name__} is not a table. Give a path, a mapping, or a pandas or polars frame."
@@ -50,43 +77,62 @@ def read_table(source: TableSource, vocabulary: Vocabulary = _ANY_HEADER, *, she
     return table
 
 
-def _whole(name: str, frame: pl.DataFrame) -> Table:
-    return Table(name, frame, np.arange(1, frame.height + 1))
+def _whole(name: str, frame: pl.DataFrame, vocabulary: Vocabulary) -> Table:
+    """A frame as it is, unless it is a certificate or a long export."""
+    whole = Table(name, frame, np.arange(1, frame.height + 1))
+    if "parameter" not in map(role, frame.columns[:60]) or any(dtype.is_nested() for dtype in frame.dtypes):
+        return whole
+    cells = pl.concat([pl.DataFrame({header: [header] for header in frame.columns}), frame.cast(pl.String)])
+    found = turned_table(Grid(text_head(cells), cells.slice), name, vocabulary)
+    return whole if found is None else replace(found, lines=found.lines - 1)
 
 
-def _read_file(file: File, vocabulary: Vocabulary, sheet: str | None) -> Table:
+def _read_files(sources: Sequence[Any], vocabulary: Vocabulary, sheet: str | None, encoding: str | None) -> Table:
+    """Several files get a ``file`` column. Of a folder, our own earlier output is passed over."""
+    files = [file for one in sources for file in ([one] if isinstance(one, File) else table_files([Path(one)]))]
+    if len(sources) == 1 and (isinstance(sources[0], File) or not Path(sources[0]).is_dir()):
+        return _read_file(read_file(sources[0]), vocabulary, sheet, encoding)
+    if len(files) > MAX_FILES:
+        raise InputError(f"There are more than the limit of {MAX_FILES:,} files. Give them in several runs.")
+    named = {one if isinstance(one, File) else Path(one) for one in sources}
+    tables, passed_over, cells = [], [], 0
+    for file in files:
+        table = _read_file(read_file(file), vocabulary, sheet, encoding)
+        if file in named or (any(map(vocabulary.names, table.columns)) and not table.is_own_output):
+            tables.append(table)
+            check_size("The files", rows=1 + (cells := cells + len(table) * len(table.columns)) // 30, columns=30)
+        else:
+            passed_over.append(Path(table.name).name)
+    name = str(sources[0]) if len(sources) == 1 else f"the {len(files):,} files"
+    if not (tables := [table for table in tables if len(table)]):
+        raise InputError(f"There is no table to read in {name}.")
+    table = joined(
+        tables, f"Read from {counted(len(tables), 'file')}.", "file", [Path(one.name).name for one in tables]
+    )
+    if passed_over:
+        table.messages.append(Guess(f"Passed over, as earlier output or no such table: {', '.join(passed_over[:10])}."))
+    return replace(table, name=name) if table.parts else table
+
+
+def _read_file(file: File, vocabulary: Vocabulary, sheet: str | None, encoding: str | None) -> Table:
     if file.data.startswith(b"PAR1"):
-        return _whole(file.name, _read_parquet(file))
-    if file.suffix == ".json":
-        return _whole(file.name, _read_json(file))
+        return _whole(file.name, _read_parquet(file), vocabulary)
     if file.data.startswith(_WORKBOOK_STARTS):
-        from biocalor.tables.workbook import read_workbook
+        from biocalor.tables.workbook.read import read_workbook
 
         grids = read_workbook(file, sheet)
     else:
-        grids = {"": read_delimited(file)}
+        file = File(file.name, as_utf8(file, encoding))
+        if file.suffix == ".json":
+            return _whole(file.name, _read_json(file), vocabulary)
+        grids = {"": pasted_certificate(file.data, file.name, vocabulary) or read_delimited(file)}
     tables = {name: table for name, grid in grids.items() if (table := find_table(grid, file.name, vocabulary))}
     if not tables:
         raise InputError(f"{file.name} has no rows of data.")
-    return _join_sheets(tables, vocabulary) if len(grids) > 1 else next(iter(tables.values()))
-
-
-def _join_sheets(tables: dict[str, Table], vocabulary: Vocabulary) -> Table:
-    """The sheets that hold the job's columns, one below the other; without such columns, the largest sheet."""
-    known = {name: sum(bool(vocabulary.names(header)) for header in table.columns) for name, table in tables.items()}
-    best = max(tables, key=lambda name: (known[name], len(tables[name]) * len(tables[name].columns)))
-    chosen = {name: table for name, table in tables.items() if name == best or known[name] > max(2, known[best] / 3)}
-    message = f"Read from {counted(len(chosen), 'sheet')}: {', '.join(chosen)}; {option('sheet')} picks one."
-    if len(chosen) == 1:
-        return replace(tables[best], messages=[message, *tables[best].messages])
-    frames = [table.extended({"sheet": pl.Series([name] * len(table))}) for name, table in chosen.items()]
-    return Table(
-        tables[best].name,
-        pl.concat(frames, how="diagonal_relaxed"),
-        np.concatenate([table.lines for table in chosen.values()]),
-        [message],
-        " ".join(table.title for table in chosen.values()),
-        {header: bare for table in chosen.values() for header, bare in table.bare_headers.items()},
+    if len(grids) == 1:
+        return next(iter(tables.values()))
+    return joined_sheets(
+        tables, {name: sum(map(bool, map(vocabulary.names, one.columns))) for name, one in tables.items()}
     )
 
 
@@ -105,7 +151,7 @@ def _read_parquet(file: File) -> pl.DataFrame:
 def _read_json(file: File) -> pl.DataFrame:
     """A list of samples, one sample, a mapping of columns (as lists, or as pandas writes it), or our own output."""
     try:
-        content = json.loads(as_utf8(file))
+        content = json.loads(file.data)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{file.name} is not valid JSON: {error}.") from error
     if isinstance(content, dict):

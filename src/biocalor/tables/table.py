@@ -1,6 +1,7 @@
 """A table as it was read, with what is needed to talk about its rows and columns."""
 
-from collections.abc import Mapping, Sequence
+from bisect import bisect_right
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -18,6 +19,15 @@ UNNAMED = "the table"
 _SUMMARY = r"(?i)^\s*((grand )?totals?|sum|summe|suma|gesamt|s\.?d\.?|st(d|andard)\.? ?dev(iation)?\.?):?\s*$"
 
 
+@dataclass(frozen=True)
+class Part:
+    """A sheet, file or certificate within a table that was joined from several."""
+
+    start: int
+    name: str
+    title: str
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     name: str
@@ -33,6 +43,9 @@ class Table:
     overlong: Mask | None = None
     """Rows with more cells than the header, whose values may have shifted."""
     pandas_frame: Any = None
+    parts: Sequence[Part] = ()
+    measured: set[str] = field(default_factory=set)
+    """The columns that have been read as numbers, and so hold no names."""
 
     def __len__(self) -> int:
         return self.frame.height
@@ -40,6 +53,10 @@ class Table:
     @property
     def columns(self) -> list[str]:
         return self.frame.columns
+
+    @property
+    def is_own_output(self) -> bool:
+        return self.columns[-2:] == ["status", "notes"] or any(name.startswith("predicted_") for name in self.columns)
 
     @cached_property
     def decimal_mark(self) -> str | None:
@@ -56,7 +73,21 @@ class Table:
 
     def place(self, row: int | np.integer[Any]) -> str:
         """Where a row stands, for a message."""
-        return f"Row {self.lines[row]}" if self.name == UNNAMED else f"{self.name}, row {self.lines[row]}"
+        name = (
+            self.parts[bisect_right(self.parts, row, key=lambda part: part.start) - 1].name if self.parts else self.name
+        )
+        return f"Row {self.lines[row]}" if name == UNNAMED else f"{name}, row {self.lines[row]}"
+
+    def split(self) -> Iterator["Table"]:
+        """Each part by itself, with the columns that it fills."""
+        for part, stop in zip(self.parts, [*(part.start for part in self.parts[1:]), len(self)], strict=True):
+            rows = slice(part.start, stop)
+            frame = self.frame[rows]
+            frame = frame[[column.name for column in frame if column.count()]]
+            overlong = None if self.overlong is None else self.overlong[rows]
+            yield replace(
+                self, name=part.name, frame=frame, lines=self.lines[rows], title=part.title, overlong=overlong, parts=()
+            )
 
     def with_blank_row(self) -> "Table":
         return replace(self, frame=pl.concat([self.frame, self.frame.clear(1)]))
@@ -66,7 +97,7 @@ class Table:
         if name in self.frame.schema:
             return name
         wanted = name.strip().casefold()
-        spellings = ((column, self.bare_headers.get(column, column)) for column in self.columns)
+        spellings = ((column, self.bare_headers.get(column) or column.partition(" (")[0]) for column in self.columns)
         return next((both[0] for both in spellings if wanted in (text.strip().casefold() for text in both)), None)
 
     def find(self, name: str) -> str:
@@ -80,6 +111,7 @@ class Table:
 
     def numbers(self, column: str, *, thousands: bool | None = None) -> Numbers:
         """A column's values. ``thousands`` says whether ``1,234`` is over a thousand, where the caller can know."""
+        self.measured.add(column)
         return parse_numbers(self.frame[column], mark=self.decimal_mark, thousands=thousands)
 
     def matrix(self, columns: Sequence[str]) -> Array:
@@ -119,3 +151,19 @@ class Table:
         return self.frame.rename(renamed).hstack(
             [pl.Series(name, values, nan_to_null=True) for name, values in columns.items()]
         )
+
+
+def unique_headers(headers: list[str]) -> list[str]:
+    """Headers made distinct, with names for the blank ones.
+
+    >>> unique_headers(["C", "", "C"])
+    ['C', 'column 2', 'C (2)']
+    """
+    seen: dict[str, int] = {}
+    for place, header in enumerate(headers, 1):
+        name = base = header or f"column {place}"
+        while name in seen:
+            seen[base] += 1
+            name = f"{base} ({seen[base]})"
+        seen[name] = 1
+    return list(seen)

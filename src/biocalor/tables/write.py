@@ -1,21 +1,20 @@
 """Tables out, as CSV, xlsx, Parquet or JSON. Text never becomes a formula."""
 
+import io
 import json
-import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import BinaryIO
 
 import polars as pl
 
 from biocalor.errors import InputError
-from biocalor.tables.cells import retyped
+from biocalor.tables.cells import code_columns, retyped
 from biocalor.tables.files import PathLike
 
 FORMATS = (".csv", ".xlsx", ".parquet", ".json")
 _FORMULA = r"^\s*[=+\-@]|^[\t\r]"
 _HARMLESS = r"^\s*([-+][\d.,]+([eE][-+]?\d+)?\s*%?|-+)\s*$"
-_SHEET_ROWS, _SHEET_COLUMNS = 1_048_575, 16_384
 
 
 def table_format(path: PathLike) -> str:
@@ -30,20 +29,29 @@ def write_table(
     frame: pl.DataFrame,
     about: Mapping[str, str | list[str]],
     tables: Mapping[str, pl.DataFrame],
+    measured: Collection[str] = (),
 ) -> None:
-    """Write ``frame``. All but CSV also hold ``about``, and xlsx and JSON hold the further ``tables``."""
+    """Write ``frame``. All but CSV also hold ``about``, and xlsx and JSON hold the further ``tables``.
+
+    Its ``measured`` columns hold numbers, whatever they look like.
+    """
     if suffix == ".csv":
         write_csv(stream, frame, mark_encoding=True)
-    elif suffix == ".parquet":
-        retyped(frame).write_parquet(stream, metadata={"biocalor": json.dumps(about)})
+    elif suffix == ".parquet":  # through memory, since polars would wrap a full disk in an error of its own
+        retyped(frame, measured).write_parquet(packed := io.BytesIO(), metadata={"biocalor": json.dumps(about)})
+        stream.write(packed.getbuffer())
     elif suffix == ".json":
         further = ", ".join(f"{json.dumps(name)}: {table.write_json()}" for name, table in tables.items())
         stream.write(f'{{"about": {json.dumps(about)}, "tables": {{{further}}}, "rows": '.encode())
-        stream.write(retyped(_flat(frame)).write_json().encode() + b"}\n")
+        stream.write(retyped(_flat(frame), measured).write_json().encode() + b"}\n")
     else:
+        from biocalor.tables.workbook.write import workbook
+
         lines = [(key, line) for key, text in about.items() for line in ([text] if isinstance(text, str) else text)]
         notes = pl.DataFrame(lines, schema=["about", "text"], orient="row")
-        _write_workbook(stream, {"results": retyped(frame), **tables, "about": notes})
+        sheets = {title: _flat(table) for title, table in {"results": frame, **tables, "about": notes}.items()}
+        codes = {title: code_columns(table, measured) for title, table in sheets.items()}
+        stream.write(workbook(sheets, {**codes, "about": {"text"}}))
 
 
 def write_csv(stream: BinaryIO, frame: pl.DataFrame, *, header: bool = True, mark_encoding: bool = False) -> None:
@@ -72,36 +80,3 @@ def _flat(frame: pl.DataFrame) -> pl.DataFrame:
         for column in frame
         if not (column.dtype.is_numeric() or column.dtype in (pl.String, pl.Boolean, pl.Date, pl.Datetime, pl.Null))
     )
-
-
-def _write_workbook(stream: BinaryIO, sheets: Mapping[str, pl.DataFrame]) -> None:
-    import io
-
-    import xlsxwriter
-
-    if any(frame.height > _SHEET_ROWS or frame.width > _SHEET_COLUMNS for frame in sheets.values()):
-        raise InputError("The table is too large for an Excel sheet. Write CSV or Parquet.")
-    options = {"strings_to_formulas": False, "strings_to_urls": False, "nan_inf_to_errors": True}
-    dates = {"default_date_format": "yyyy-mm-dd", "remove_timezone": True}
-    with xlsxwriter.Workbook(packed := io.BytesIO(), {**options, **dates, "constant_memory": True}) as book:
-        bold, timed = book.add_format({"bold": True}), book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
-        for number, (name, frame) in enumerate(sheets.items(), 1):
-            name = re.sub(r"[\[\]:*?/\\']", " ", name)[:27]
-            sheet = book.add_worksheet(
-                f"{name} {number}" if any(name.lower() == s.name.lower() for s in book.worksheets()) else name
-            )
-            sheet.freeze_panes(1, 0)
-            frame = _flat(frame)
-            writers = []
-            for place, column in enumerate(frame):
-                longest = column.head(100).str.len_chars().to_numpy() if column.dtype == pl.String else [0]
-                sheet.set_column(place, place, min(60, max(10, len(column.name), *longest) + 2))
-                sheet.write_string(0, place, column.name, bold)
-                write = sheet.write_string if column.dtype == pl.String else sheet.write
-                style = timed if column.dtype == pl.Datetime else None
-                writers.append((place, sheet.write_number if column.dtype.is_numeric() else write, style))
-            for row, cells in enumerate(frame.iter_rows(), 1):
-                for (place, write, style), cell in zip(writers, cells, strict=True):
-                    if cell is not None and cell != "":
-                        write(row, place, cell, style)
-    stream.write(packed.getvalue())

@@ -9,14 +9,13 @@ import polars as pl
 
 from biocalor.arrays import Array, Indices, Mask
 from biocalor.errors import InputError
-from biocalor.fuel.columns import assign_columns
-from biocalor.fuel.headers import FUEL_HEADERS
-from biocalor.fuel.reading import FuelOptions, Fuels, read_fuels
+from biocalor.fuel.reading import FuelOptions, Fuels, read_fuel_table, read_fuels
+from biocalor.fuel.reading.meanings import assign_columns
 from biocalor.learning.inputs import column, take
 from biocalor.learning.intervals import NORMAL_90
 from biocalor.messages import Caution, Guess
 from biocalor.options import setting
-from biocalor.tables.read import TableSource, read_table
+from biocalor.tables.read import TableSource
 from biocalor.tables.table import Table
 from biocalor.torrefaction.conditions import check_conditions, check_given
 from biocalor.torrefaction.default.likelihood import ALL_OBSERVED, comparable
@@ -125,7 +124,7 @@ def read_own_runs(source: TableSource, feeds: Feeds, shared: FuelOptions, own: F
 
     The options that they have ``shared`` with the feeds apply where their ``own`` do not.
     """
-    table = read_table(source, FUEL_HEADERS, sheet=(own or {}).get("sheet"))
+    table = read_fuel_table(source, {"encoding": shared.get("encoding"), **(own or {})})
     columns = {name: header for name, header in (shared.get("columns") or {}).items() if table.lookup(header)}
     options = overridden({**shared, "columns": columns, "sheet": None}, own)
     if not _has_feed(table, columns := dict(options.get("columns") or {})):
@@ -184,7 +183,7 @@ def read_measured(source: TableSource, options: FuelOptions, group: str | None, 
 
     ``advice`` is the job's other way to give the feeds.
     """
-    table = read_table(source, FUEL_HEADERS, sheet=options.get("sheet"))
+    table = read_fuel_table(source, options)
     if len(table) > MAX_RUNS:
         raise InputError(f"{table.name} has more than the limit of {MAX_RUNS:,} measured runs. Use the latest.")
     if not _has_feed(table, options.get("columns") or {}):

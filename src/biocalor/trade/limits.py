@@ -10,8 +10,8 @@ import polars as pl
 
 from biocalor.arrays import Array
 from biocalor.errors import InputError
-from biocalor.fuel.headers import parse_header
 from biocalor.fuel.quantities import BASES, COMPOSITION, ENERGIES, ENERGY_UNITS, MASS_UNITS, spoken
+from biocalor.fuel.reading.headers import parse_header
 from biocalor.tables.cells import parse_number
 from biocalor.tables.layout import Vocabulary
 from biocalor.tables.read import TableSource, read_table

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from biocalor.arrays import Array
-from biocalor.fuel.columns import read_numbers
 from biocalor.fuel.reading import FuelOptions, Fuels, read_fuels
+from biocalor.fuel.reading.columns import read_numbers
 from biocalor.trade.properties import Properties
 
 TRADE_COLUMNS = {

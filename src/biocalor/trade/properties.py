@@ -8,14 +8,13 @@ import numpy as np
 from biocalor.arrays import Array, Mask
 from biocalor.errors import InputError
 from biocalor.fuel.arithmetic import net_with_moisture, with_moisture
-from biocalor.fuel.columns import MEASURED, assign_columns
-from biocalor.fuel.headers import FUEL_HEADERS
 from biocalor.fuel.quantities import COMPOSITION
-from biocalor.fuel.reading import FuelOptions, Fuels, read_fuels
+from biocalor.fuel.reading import FuelOptions, Fuels, read_fuel_table, read_fuels
+from biocalor.fuel.reading.meanings import MEASURED, assign_columns
 from biocalor.hhv.models import ModelChoice, load
 from biocalor.hhv.values import heating_values
 from biocalor.learning.intervals import Interval
-from biocalor.tables.read import TableSource, read_table
+from biocalor.tables.read import TableSource
 from biocalor.tables.table import Table
 
 
@@ -67,7 +66,7 @@ def read_properties(
     """
     if moisture is not None and not 0 <= moisture < 100:
         raise InputError(f"The moisture is {moisture:g}; it must be from 0 to below 100% of the wet mass.")
-    table, chosen = read_table(source, FUEL_HEADERS, sheet=options.get("sheet")), load(model)
+    table, chosen = read_fuel_table(source, options), load(model)
     of = "product_" if any(header.startswith("predicted_product_") for header in table.columns) else ""
     names = (*COMPOSITION, "moisture", "hhv", "lhv")
     earlier = {name: found for name in names if (found := _earlier(table, of + name))}

@@ -16,7 +16,7 @@ MAX_ENTRIES = 1000
 """In a list or mapping that is no table."""
 _STRICT = ConfigDict(extra="forbid", allow_inf_nan=False)
 _SENT_AS = {
-    "table": "Rows of named values, with headers as in a file; or an id from /api/files.",
+    "table": "Rows of named values, with headers as in a file; or one or more ids from /api/files.",
     "spectra": "Spectra, or ids of tables and instrument files from /api/files.",
     "hhv model": "default, network, a correlation's key, or the name of a stored model.",
     "torrefaction model": "default, forest, or the name of a stored model.",
@@ -47,7 +47,7 @@ def _field(command: str, option: Option) -> tuple[Any, Any]:
     if option.members:
         kind = body_model(f"{command} {option.name}", option.members)
     elif hint.takes == "table":
-        kind = list[Row] | str
+        kind = list[Row] | str | list[str]
     elif hint.takes == "spectra":
         kind = Annotated[list[Spectrum | str], Field(min_length=1)]
     elif hint.many or get_origin(kind) in (list, dict):

@@ -43,7 +43,7 @@ class Workspace:
                 continue
             if option.members:
                 value = self.arguments(option.members, value)
-            elif option.hint.many:
+            elif option.hint.many and isinstance(value, list):
                 value = [self._resolved(option, one) for one in value]
             elif option.hint.takes:
                 value = self._resolved(option, value)

@@ -7,8 +7,9 @@ from biocalor.fuel.quantities.process import PROCESS
 from biocalor.fuel.quantities.record import ENERGY_UNITS as ENERGY_UNITS
 from biocalor.fuel.quantities.record import MASS_UNITS as MASS_UNITS
 from biocalor.fuel.quantities.record import Quantity as Quantity
+from biocalor.fuel.quantities.trade import TRADE
 
-QUANTITIES = {quantity.name: quantity for quantity in (*ANALYSIS, *PROCESS)}
+QUANTITIES = {quantity.name: quantity for quantity in (*ANALYSIS, *PROCESS, *TRADE)}
 
 Basis = Literal["dry", "ar", "ad", "daf"]
 BASES = {"dry": "dry", "ar": "as received", "ad": "air-dried", "daf": "dry, ash-free"}

@@ -45,6 +45,8 @@ class Quantity:
     """How it changes with the basis. Water dilutes a content, as it does the gross value. A net value also loses the
     heat that evaporates the water. The others have no basis."""
     symbol: str = ""
+    own_words: bool = False
+    """Whether its job reads the rest of its header, as of a price in EUR per dry tonne."""
 
     @property
     def unit(self) -> str:

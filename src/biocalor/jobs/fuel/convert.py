@@ -8,10 +8,10 @@ import numpy as np
 from biocalor.arrays import Array
 from biocalor.errors import InputError
 from biocalor.fuel.arithmetic import atomic_ratio, net_with_moisture, with_moisture
-from biocalor.fuel.bases import dry_share
 from biocalor.fuel.combustion import combustion
 from biocalor.fuel.quantities import BASES, COMPOSITION, ENERGIES, ENERGY_UNITS, WATER_HYDROGEN, WATER_OXYGEN, Basis
 from biocalor.fuel.reading import FuelOptions, Fuels
+from biocalor.fuel.reading.bases import dry_share
 from biocalor.hhv.models import ModelChoice
 from biocalor.jobs.definition import job
 from biocalor.jobs.fuel._options import Moisture

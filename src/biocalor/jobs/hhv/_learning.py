@@ -9,9 +9,9 @@ import numpy as np
 import polars as pl
 
 from biocalor.errors import InputError
-from biocalor.fuel.headers import parse_header
 from biocalor.fuel.quantities import ANALYSES, COMPOSITION, ENERGIES, spoken
 from biocalor.fuel.reading import Fuels
+from biocalor.fuel.reading.headers import parse_header
 from biocalor.hhv.bomb_results import BombResults
 from biocalor.hhv.models import default_model
 from biocalor.hhv.network.training import Settings

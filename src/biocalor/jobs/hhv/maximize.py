@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from biocalor.errors import InputError
-from biocalor.fuel.headers import parse_header
 from biocalor.fuel.quantities import ANALYSES, spoken
+from biocalor.fuel.reading.headers import parse_header
 from biocalor.hhv.estimate import Model
 from biocalor.hhv.maximum import climb, corners_of
 from biocalor.hhv.models import ModelChoice, bundled_file, load

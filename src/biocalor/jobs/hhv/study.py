@@ -125,7 +125,7 @@ def study(
 def _read_external(source: TableSource, options: FuelOptions) -> Fuels:
     """Another lab reports in its own way, so the first table's options apply only where this one leaves a doubt."""
     with suppress(InputError):
-        if not (fuels := read_fuels(source)).readings and fuels.header("hhv"):
+        if not (fuels := read_fuels(source)).question and fuels.header("hhv"):
             return fuels
     return read_fuels(source, **options)
 

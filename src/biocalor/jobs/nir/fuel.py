@@ -9,9 +9,9 @@ import polars as pl
 
 from biocalor.arrays import Array
 from biocalor.errors import InputError
-from biocalor.fuel.headers import parse_header
 from biocalor.fuel.quantities import COMPOSITION, ENERGIES
 from biocalor.fuel.reading import read_fuels
+from biocalor.fuel.reading.headers import parse_header
 from biocalor.hhv.models import load
 from biocalor.jobs.definition import job
 from biocalor.jobs.fuel.grade import Graded, grade

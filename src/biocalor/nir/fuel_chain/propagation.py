@@ -8,10 +8,10 @@ import numpy as np
 from biocalor.arrays import Array
 from biocalor.errors import InputError
 from biocalor.fuel.arithmetic import net_with_moisture, with_moisture
-from biocalor.fuel.bases import Reading, closure_miss, fill_by_difference, moistures, to_dry
-from biocalor.fuel.checks import CLOSURE_ERROR, check_dry
 from biocalor.fuel.quantities import BASES, COMPOSITION
 from biocalor.fuel.reading import Fuels
+from biocalor.fuel.reading.bases import Reading, closure_miss, fill_by_difference, moistures, to_dry
+from biocalor.fuel.reading.checks import CLOSURE_ERROR, check_dry
 from biocalor.hhv.estimate import Model
 from biocalor.hhv.values import BOMB_MARGIN, heating_values
 from biocalor.learning.intervals import Interval

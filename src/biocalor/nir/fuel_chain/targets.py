@@ -9,8 +9,9 @@ import polars as pl
 from biocalor.arrays import Array
 from biocalor.errors import InputError
 from biocalor.fuel.arithmetic import wet_basis_moisture
-from biocalor.fuel.columns import Column, assign_columns, read_columns
 from biocalor.fuel.quantities import BASES, COMPOSITION, ENERGIES, MOISTURES
+from biocalor.fuel.reading.columns import Column, read_columns
+from biocalor.fuel.reading.meanings import assign_columns
 from biocalor.messages import Caution
 from biocalor.nir.calibration.target import Target
 from biocalor.options import option, setting

@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
 import polars as pl
 from fastapi import APIRouter, Response, UploadFile
@@ -11,10 +11,9 @@ from pydantic import BaseModel, Field
 from biocalor import __version__, nir
 from biocalor.catalogue import find_job
 from biocalor.errors import InputError
-from biocalor.fuel.columns import ASSIGNABLE, assign_columns
-from biocalor.fuel.headers import FUEL_HEADERS
 from biocalor.fuel.quantities import BASES, ENERGY_UNITS, MASS_UNITS, QUANTITIES
-from biocalor.fuel.reading import FuelOptions, read_fuels
+from biocalor.fuel.reading import FuelOptions, read_fuel_table, read_fuels
+from biocalor.fuel.reading.meanings import ASSIGNABLE, interpret
 from biocalor.jobs.examples import example_files
 from biocalor.jobs.signature import Option
 from biocalor.options import spelled
@@ -65,15 +64,17 @@ class ColumnReading(BaseModel):
     name: str | None = Field(default=None, description="The quantity that it is read as, if any.")
     basis: str | None = None
     unit: str | None = None
+    unknown: str = Field(default="", description="The words of the header that are not understood.")
 
 
 class Choice(BaseModel):
     text: str
-    options: dict[str, str | bool] = Field(description="The request's fields that pick this reading.")
+    options: dict[str, Any] = Field(description="The request's fields that pick this reading.")
 
 
 class TableReading(BaseModel):
     columns: list[ColumnReading]
+    question: str | None
     choices: list[Choice] = Field(description="The bases to choose between, where the table fits several.")
 
 
@@ -110,21 +111,23 @@ def example(name: str) -> Response:
 
 
 @router.post("/fuel/read")
-def read_fuel_table(body: FuelsBody, held: Held, page: FromPage) -> TableReading:
+def read_columns(body: FuelsBody, held: Held, page: FromPage) -> TableReading:
     """What each column is read as. It answers even where a job would refuse the table, so that it can be corrected."""
     options = held.arguments(_FUELS, body)
     with spelled(spelling(_FUELS, page)):
-        table, choices = read_table(options.pop("table"), FUEL_HEADERS, sheet=body.sheet), []
-        meanings = assign_columns(table, body.columns or {})
+        table, question = read_fuel_table(options.pop("table"), cast(FuelOptions, options)), None
+        meanings = interpret(table, body.columns or {})
     with suppress(InputError):
-        choices = [Choice(text=str(one), options=one.options()) for one in read_fuels(table, **options).readings]
+        question = read_fuels(table, **options).question
+    choices = [Choice(text=words, options=picked) for words, picked in question.answers.items()] if question else []
     columns = []
     for column in table.frame.head(20).get_columns()[:MAX_COLUMNS]:
         meaning = meanings.get(column.name)
         found: Any = {"name": meaning.name, "basis": meaning.basis, "unit": meaning.unit} if meaning else {}
+        found = {"unknown": meaning.unknown} if meaning and meaning.unknown else found
         first = [str(cell)[:40] for cell in column.drop_nulls().head(3)]
         columns.append(ColumnReading(header=column.name, first_cells=first, **found))
-    return TableReading(columns=columns, choices=choices)
+    return TableReading(columns=columns, question=question.text if question else None, choices=choices)
 
 
 @router.post("/nir/read")

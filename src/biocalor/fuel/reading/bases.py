@@ -7,7 +7,6 @@ import numpy as np
 
 from biocalor.arrays import Array, Mask
 from biocalor.fuel.arithmetic import EVAPORATION
-from biocalor.fuel.columns import Column, first_known
 from biocalor.fuel.quantities import (
     BASES,
     COMPOSITION,
@@ -18,6 +17,7 @@ from biocalor.fuel.quantities import (
     WATER_HYDROGEN,
     WATER_OXYGEN,
 )
+from biocalor.fuel.reading.columns import Column, first_known
 
 Values = dict[str, Array]
 _UNREPORTED = {"nitrogen": 3.0, "sulfur": 0.5}
@@ -71,22 +71,23 @@ def dry_share(basis: str, moisture: Mapping[str, Array], ash: Array | None) -> A
     return 1.0 if basis == "dry" else 100 / (100 - moisture[basis])
 
 
+def column_to_dry(column: Column, reading: Reading, moisture: Mapping[str, Array], ash: Array | None) -> Array:
+    values, basis, name = column.values, reading.basis_of(column), column.name
+    if basis in moisture and name == "lhv":
+        values = values + EVAPORATION * moisture[basis]
+    elif basis in moisture and reading.water_in_elements and name in ("hydrogen", "oxygen"):
+        values = values - (WATER_HYDROGEN if name == "hydrogen" else WATER_OXYGEN) * moisture[basis]
+    if basis != "dry":
+        values = values * dry_share(basis, moisture, ash)
+    return values - ash if name == "oxygen" and reading.oxygen_holds_ash and ash is not None else values
+
+
 def to_dry(columns: list[Column], reading: Reading, moisture: Mapping[str, Array]) -> Values:
     """Each quantity on the dry basis; NaN where it is not given or cannot be converted."""
-    rows = len(moisture["ar"])
     dry: Values = {}
     for name in (*COMPOSITION, *ENERGIES):  # ash comes first, as the others may need it
-        converted = []
-        for column in (column for column in columns if column.name == name):
-            values, basis = column.values, reading.basis_of(column)
-            if basis in moisture and name == "lhv":
-                values = values + EVAPORATION * moisture[basis]
-            elif basis in moisture and reading.water_in_elements and name in ("hydrogen", "oxygen"):
-                values = values - (WATER_HYDROGEN if name == "hydrogen" else WATER_OXYGEN) * moisture[basis]
-            if basis != "dry":
-                values = values * dry_share(basis, moisture, dry.get("ash"))
-            converted.append(values - dry["ash"] if name == "oxygen" and reading.oxygen_holds_ash else values)
-        dry[name] = first_known(converted, rows)
+        converted = [column_to_dry(one, reading, moisture, dry.get("ash")) for one in columns if one.name == name]
+        dry[name] = first_known(converted, len(moisture["ar"]))
     return dry
 
 

@@ -6,21 +6,31 @@ from dataclasses import replace
 import numpy as np
 
 from biocalor.arrays import Array, Mask
-from biocalor.fuel.bases import Reading, Values, closure_miss, moistures, proximate_excess, to_dry, ultimate_excess
-from biocalor.fuel.basis_detection import Stated, candidates
-from biocalor.fuel.columns import Column
 from biocalor.fuel.quantities import BASES, COMPOSITION, ENERGIES, MOISTURES, QUANTITIES, spoken
+from biocalor.fuel.reading.bases import (
+    Reading,
+    Values,
+    closure_miss,
+    moistures,
+    proximate_excess,
+    to_dry,
+    ultimate_excess,
+)
+from biocalor.fuel.reading.basis_detection import Stated, candidates
+from biocalor.fuel.reading.columns import Column
 from biocalor.options import setting
 from biocalor.tables.notes import Notes
 
 CLOSURE_WARNING, CLOSURE_ERROR = 1.0 + 1e-6, 3.0 + 1e-6
 
 
-def check_as_written(columns: list[Column], notes: Notes) -> None:
+def check_as_written(columns: list[Column], notes: Notes, per_dry_mass: bool) -> None:
     for column in columns:
         values = column.values
         if column.name != "lhv":
             notes.error(values < 0, "{} is {}; it cannot be negative.", column.header, values)
+        if column.name in MOISTURES and (per_dry_mass or column.basis == "dry"):
+            continue
         if column.name in MOISTURES:
             advice = f"If it is percent of the dry mass, {setting(moisture_per_dry_mass=True)}."
             notes.error(values >= 100, "{} is {}%, which leaves no fuel. " + advice, column.header, values)

@@ -1,14 +1,23 @@
 """Telling a table's basis from its options, headers and sums."""
 
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import combinations, product
 
 import numpy as np
 
 from biocalor.arrays import Mask
-from biocalor.fuel.bases import Reading, Values, closure_miss, moistures, proximate_excess, to_dry, ultimate_excess
-from biocalor.fuel.columns import Column
 from biocalor.fuel.quantities import COMPOSITION, MOISTURES, PROXIMATE, ULTIMATE
+from biocalor.fuel.reading.bases import (
+    Reading,
+    Values,
+    closure_miss,
+    column_to_dry,
+    moistures,
+    proximate_excess,
+    to_dry,
+    ultimate_excess,
+)
+from biocalor.fuel.reading.columns import Column
 from biocalor.options import option
 
 EVIDENCE_ROWS = 2000
@@ -114,11 +123,19 @@ def differing(one: Values, other: Values) -> Mask:
 
 
 def _try(columns: list[Column], reading: Reading, rows: int) -> _Trial:
-    dry = to_dry(columns, reading, moistures(columns, reading, rows))
+    dry = to_dry(columns, reading, moisture := moistures(columns, reading, rows))
     lost = np.zeros(rows, dtype=bool)
     for column in columns:
         if column.name in COMPOSITION:
             lost |= np.isnan(dry[column.name]) & ~np.isnan(column.values)
+    for one, other in combinations(columns, 2):  # a column without a basis must agree with its twin that has one
+        if (
+            one.name == other.name
+            and one.name in ("ash", "carbon", "volatile_matter")
+            and bool(one.basis) != bool(other.basis)
+        ):
+            first, second = (column_to_dry(column, reading, moisture, dry["ash"]) for column in (one, other))
+            lost |= np.abs(first - second) > 0.02 * first + 0.06
     miss = np.where(lost, 3, np.minimum(closure_miss(dry), 3))
     ordered = np.sort(miss)
     organic = 1 - np.fmax(dry["ash"], 0) / 100

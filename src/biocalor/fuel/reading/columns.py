@@ -1,24 +1,31 @@
-"""Which column of a table holds which quantity, and its values in wt% or MJ/kg."""
+"""The values of the columns that hold fuel quantities, in wt% or MJ/kg."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
 from biocalor.arrays import Array, Mask
 from biocalor.errors import InputError
-from biocalor.fuel.headers import NAMES, Header, parse_header, qualifiers
-from biocalor.fuel.quantities import COMPOSITION, ENERGIES, ENERGY_UNITS, MASS_UNITS, MOISTURES, PROXIMATE, ULTIMATE
+from biocalor.fuel.quantities import (
+    ENERGIES,
+    ENERGY_UNITS,
+    MOISTURES,
+    PROXIMATE,
+    QUANTITIES,
+    ULTIMATE,
+)
+from biocalor.fuel.reading.headers import Header
+from biocalor.fuel.reading.meanings import MEASURED
+from biocalor.learning import inputs
 from biocalor.messages import Guess
-from biocalor.options import option, setting
+from biocalor.options import setting
 from biocalor.tables.cells import Numbers
 from biocalor.tables.notes import Notes
 from biocalor.tables.table import Table
 
-MEASURED = (*COMPOSITION, *ENERGIES, *MOISTURES, "air_dry_loss")
-ASSIGNABLE = (*NAMES, *(f"product_{name}" for name in (*COMPOSITION, *ENERGIES, "moisture")))
-_PREFERRED_BASES = ("dry", None, "ad", "ar", "daf")
+_SAMPLED = 100_000
 _LIKELY_ENERGY_UNITS = ("MJ/kg", "kJ/kg", "kcal/kg", "Btu/lb")
 
 
@@ -37,31 +44,21 @@ class Column:
     """Cells whose unit leaves no room for fractions."""
 
 
-def assign_columns(table: Table, overrides: Mapping[str, str]) -> dict[str, Header]:
-    """The meaning of each header that has one. Of a quantity's columns, the one to prefer comes first."""
-    assigned, overridden = {}, set()
-    for given, header in overrides.items():
-        meant = Header(given) if given in ASSIGNABLE else parse_header(given)
-        if meant is None:
-            raise InputError(f'{option("columns")}: "{given}" is not a quantity. The names are {", ".join(NAMES)}.')
-        overridden.add(meant.name)
-        if header:
-            found = qualifiers(column := table.find(header), meant.name)
-            assigned[column] = replace(found, basis=meant.basis or found.basis, unit=meant.unit or found.unit)
-    for column in table.columns:
-        if column not in assigned and (parsed := parse_header(column)) and parsed.name not in overridden:
-            assigned[column] = parsed
-    for column, meaning in assigned.items():
-        if meaning.name == "moisture" and meaning.basis in ("ar", "ad"):
-            assigned[column] = replace(meaning, name=f"moisture_{meaning.basis}", basis=None)
-    return dict(sorted(assigned.items(), key=lambda item: (_PREFERRED_BASES.index(item[1].basis), not item[1].exact)))
-
-
 def read_numbers(table: Table, header: str, notes: Notes, *, thousands: bool | None = False) -> Numbers:
     """A column's numbers. A cell that is neither a number nor blank makes its row an error."""
     numbers = table.numbers(header, thousands=thousands)
-    advice = "" if thousands is not None else " If it has a thousands separator, remove that."
-    notes.error(numbers.unreadable, '{}: "{}" cannot be read as a number.' + advice, header, table.frame[header])
+    if numbers.unreadable.any():
+        cells = table.frame[header].cast(pl.String)
+        error, formula = (
+            numbers.unreadable & cells.str.contains(start).fill_null(False).to_numpy()
+            for start in (r"^\s*(#|Err:)", "^=")
+        )
+        notes.error(error, "{} holds the spreadsheet error {}. Mend it, or clear the cell.", header, cells)
+        notes.error(
+            formula, "{} is a formula with no stored value ({}). Open the file in Excel and save it.", header, cells
+        )
+        advice = "" if thousands is not None else " If it has a thousands separator, remove that."
+        notes.error(numbers.unreadable, '{}: "{}" cannot be read as a number.' + advice, header, cells)
     return numbers
 
 
@@ -71,10 +68,7 @@ def read_columns(table: Table, meanings: Mapping[str, Header], notes: Notes, mes
     for header, meaning in meanings.items():
         if meaning.name not in MEASURED or not table.frame[header].count():
             continue
-        units = ENERGY_UNITS if meaning.name in ENERGIES else MASS_UNITS
-        if meaning.unit and meaning.unit not in units:
-            raise InputError(f'{table.name}: "{header}" is in {meaning.unit}, which is no unit of {meaning.name}.')
-        scale = units.get(meaning.unit or "", 1.0)
+        scale = QUANTITIES[meaning.name].units[meaning.unit] if meaning.unit else 1.0
         thousands = None if meaning.unit == "mg/kg" else scale < 0.01
         numbers = read_numbers(table, header, notes, thousands=thousands)
         values = numbers.values * scale if scale != 1 else numbers.values
@@ -87,6 +81,8 @@ def read_columns(table: Table, meanings: Mapping[str, Header], notes: Notes, mes
     for column in columns:
         if column.name in ENERGIES and column.unit is None:
             _find_energy_unit(table, column, columns)
+            if column.unit not in (None, "MJ/kg"):
+                messages.append(Guess(f'"{column.header}" names no unit, and is read in {column.unit}, which fits.'))
     if any(column.below.any() for column in columns):
         messages.append("A value written as <x counts as x/2 in a prediction, and as 0 to x against a limit.")
     return columns
@@ -106,7 +102,11 @@ def _refuse_twins(table: Table, columns: list[Column], meanings: Mapping[str, He
         for earlier in columns[:place]:
             if earlier is column or (earlier.name, earlier.basis) != (column.name, column.basis):
                 continue
-            if np.any(np.abs(earlier.values - column.values) > 0.01 * np.abs(earlier.values) + 0.01):
+            if np.any(
+                ~earlier.below
+                & ~column.below
+                & (np.abs(earlier.values - column.values) > 0.01 * np.abs(earlier.values) + 0.01)
+            ):
                 if meanings[earlier.header].exact and not meanings[column.header].exact:
                     columns[:] = [other for other in columns if other is not column]
                     break
@@ -133,9 +133,10 @@ def _mend_fractions(columns: list[Column], notes: Notes, messages: list[str]) ->
         chosen = (fractions[ULTIMATE] if column.name in ULTIMATE else either) & ~column.in_percent
         if chosen.any() and not np.any(column.values[chosen] > 1):
             column.values[chosen] *= 100
-        elif column.name in MOISTURES and not column.unit and not column.in_percent.any():
-            small = (column.values > 0) & (column.values < 0.7)
-            if not np.any(column.values >= 0.7):
+        elif column.name in (*MOISTURES, "dry_matter") and not column.unit and not column.in_percent.any():
+            most = 1.0 if column.name == "dry_matter" else 0.7
+            small = (column.values > 0) & (column.values < most)
+            if not np.any(column.values >= most):
                 (notes.error if small.sum() >= 3 else notes.warn)(
                     small,
                     "{} is {}, which may be percent or a fraction. Write (%) or (fraction) in its header.",
@@ -146,13 +147,18 @@ def _mend_fractions(columns: list[Column], notes: Notes, messages: list[str]) ->
         messages.append(Guess(f"Contents are fractions in {count:,} of {rows:,} rows, and were multiplied by 100."))
 
 
+def rough_gross(analysis: inputs.Inputs) -> tuple[Array, Array]:
+    """A gross value good enough to tell a unit or a basis, and its relative scatter among the reference fuels."""
+    carbon, volatile, fixed = (inputs.column(analysis, name) for name in ("carbon", "volatile_matter", "fixed_carbon"))
+    coal_like = fixed > 0.5 * volatile
+    scatter = np.where(np.isnan(carbon), np.where(coal_like, 0.12, 0.06), 0.04)
+    return np.where(np.isnan(carbon), 0.17 * volatile + 0.35 * fixed, 0.4 * carbon), scatter
+
+
 def _find_energy_unit(table: Table, column: Column, columns: list[Column]) -> None:
     """The usual units lie a factor of 1.8 or more apart, so a rough value from the composition tells which it is."""
-    known = {other.name: other.values for other in reversed(columns)}
-    rough = [0.4 * known["carbon"]] if "carbon" in known else []
-    if "volatile_matter" in known and "fixed_carbon" in known:
-        rough.append(0.17 * known["volatile_matter"] + 0.35 * known["fixed_carbon"])
-    expected = _median(first_known(rough, len(table)))
+    known = {other.name: other.values[:_SAMPLED] for other in reversed(columns)}
+    expected = _median(rough_gross(known)[0]) if known.keys() - set(ENERGIES) else None
     size = _median(column.values)
     if size is None:
         return None
@@ -174,5 +180,5 @@ def _find_energy_unit(table: Table, column: Column, columns: list[Column]) -> No
 
 
 def _median(values: Array) -> float | None:
-    positive = values[values > 0][:100_000]
+    positive = values[values > 0][:_SAMPLED]
     return float(np.sort(positive)[len(positive) // 2]) if len(positive) else None

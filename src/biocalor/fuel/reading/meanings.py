@@ -1,0 +1,179 @@
+"""Which column of a table holds which quantity."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from biocalor.arrays import Mask
+from biocalor.errors import InputError
+from biocalor.fuel.quantities import COMPOSITION, ENERGIES, ENERGY_UNITS, MOISTURES, QUANTITIES, spoken
+from biocalor.fuel.reading.headers import NAMES, Header, parse_header, qualifiers_of, read_header, tokens_and_units
+from biocalor.messages import Caution
+from biocalor.options import option, setting
+from biocalor.tables.table import Table
+from biocalor.tables.words import plain, words
+
+MEASURED = (*COMPOSITION, *ENERGIES, *MOISTURES, "air_dry_loss", "dry_matter")
+ASSIGNABLE = (*NAMES, *(f"product_{name}" for name in (*COMPOSITION, *ENERGIES, "moisture")))
+_PREFERRED_BASES = ("dry", None, "ad", "ar", "daf")
+_OUR_COPY = re.compile(r"(measured_)?([a-z_]+)_(dry|ar|ad|daf)(_\w+_per_\w+)?")
+_DERIVED = ("oxygen", "fixed_carbon", *ENERGIES)
+_FIBRE = {"hc", "lg", "hcl", "lig", "hemicellulose", "lignin"}
+_GERMAN = {"asche", "aschegehalt", "brennwert", "heizwert", "probe", "wassergehalt", "stickstoff", "schwefel"}
+_MOST_SULFUR, _MOST_MOISTURE = 15.0, 75.0  # a column of TS or TM that is mostly above this is dry matter
+
+
+def assign_columns(table: Table, overrides: Mapping[str, str]) -> dict[str, Header]:
+    """The meaning of each header that is understood. Of a quantity's columns, the one to prefer comes first."""
+    return {header: meaning for header, meaning in interpret(table, overrides).items() if not meaning.unknown}
+
+
+def interpret(table: Table, overrides: Mapping[str, str]) -> dict[str, Header]:
+    """As ``assign_columns``, with the headers that have words left over."""
+    assigned, overridden = {}, set()
+    for given, header in overrides.items():
+        meant = Header(given) if given in ASSIGNABLE else parse_header(given)
+        if meant is None:
+            raise InputError(f'{option("columns")}: "{given}" is not a quantity. The names are {", ".join(NAMES)}.')
+        overridden.add(meant.name)
+        if header:
+            found = qualifiers_of(column := table.find(header), meant.name)
+            stated = {
+                "basis": meant.basis or found.basis,
+                "unit": meant.unit or found.unit,
+                "rest": meant.rest or found.rest,
+            }
+            assigned[column] = replace(found, **stated, unknown="" if meant.basis or meant.unit else found.unknown)  # type: ignore[arg-type]
+    read = _in_context(table, {column: read_header(column) for column in table.columns if column not in assigned})
+    for column, meaning in read.items():
+        if meaning.name not in overridden and not (
+            meaning.name in MOISTURES and meaning.unknown and overridden & set(MOISTURES)
+        ):
+            assigned[column] = meaning
+    for column, meaning in assigned.items():
+        if meaning.name == "moisture" and meaning.basis in ("ar", "ad"):
+            assigned[column] = replace(meaning, name=f"moisture_{meaning.basis}", basis=None)
+    return dict(sorted(assigned.items(), key=lambda item: (_PREFERRED_BASES.index(item[1].basis), not item[1].exact)))
+
+
+def _in_context(table: Table, read: Mapping[str, Header | None]) -> dict[str, Header]:
+    """Symbols that mean several things, told by the other columns. Our own copies of the user's columns go."""
+    symbols = {column: words(plain(column)).partition(" ")[0] for column in read}
+    others = {word for column in read for word in words(plain(column)).split()[1:]}
+    meanings = {column: meaning for column, meaning in read.items() if meaning}
+    present = set(symbols.values())
+    for column, symbol in symbols.items():
+        meaning = meanings.get(column)
+        if symbol in ("cd", "hd", "nd", "od") and {"cd", "hd"} <= present:
+            meaning = read_header(re.sub(r"(?i)^\W*(\w)d", r"\1 dry", column))
+        elif (
+            meaning
+            and symbol == "cl"
+            and present & _FIBRE
+            and meaning.unit != "mg/kg"
+            and _typical(table, column) > _MOST_SULFUR
+        ):
+            meaning = None
+        elif meaning and (symbol, meaning.name) == ("ts", "sulfur") and meaning.unit != "mg/kg":
+            meaning = replace(meaning, name="dry_matter") if _typical(table, column) > _MOST_SULFUR else meaning
+        elif meaning and (symbol, meaning.name) == ("tm", "moisture_ar"):
+            if "tm" in others or present & _GERMAN:
+                meaning = replace(meaning, name="dry_matter")
+            elif _typical(table, column) > _MOST_MOISTURE:
+                meaning = replace(meaning, unknown="TM, which may be total moisture or dry matter")
+        meanings.pop(column, None) if meaning is None else meanings.update({column: meaning})
+    return _without_copies(meanings) if table.is_own_output else meanings
+
+
+def _typical(table: Table, column: str) -> float:
+    values = table.numbers(column).values
+    return float(np.median(known)) if len(known := values[~np.isnan(values)][:10_000]) else 0.0
+
+
+def _without_copies(meanings: Mapping[str, Header]) -> dict[str, Header]:
+    """Our output repeats the user's values on another basis. If those were edited since, the copies are stale."""
+    kept: dict[str, Header] = {}
+    seen, copying = set[str](), False
+    for column, meaning in meanings.items():
+        name = meaning.name.removesuffix("_ar").removesuffix("_ad")
+        ours = _OUR_COPY.fullmatch(column) if not column.startswith("input_") else None
+        copying = bool(
+            ours
+            and (
+                name in seen
+                or (ours[1] and seen & set(ENERGIES))
+                or (copying and name in _DERIVED and (name not in ENERGIES or seen & set(ENERGIES)))
+            )
+        )
+        if not copying:
+            kept[column] = meaning
+            seen.add("moisture" if name == "dry_matter" else name)
+    return kept
+
+
+def refuse_unclear(table: Table, meanings: Mapping[str, Header], name: str) -> None:
+    """Stop if a column that is not understood has a value of ``name`` in a row where no other column has one."""
+
+    def filled(header: str) -> Mask:
+        cells = table.frame[header].cast(pl.String, strict=False)
+        return cells.str.contains(r"^\s*[<>≤~]?\s*[-.,]?\d|^[#=]").fill_null(False).to_numpy(writable=True)
+
+    alike = {"moisture", "moisture_ar", "dry_matter"}
+    for header, meaning in meanings.items():
+        if meaning.name == name and meaning.unknown:
+            rows = filled(header)
+            for other, known in meanings.items():
+                if not known.unknown and (known.name == name or {name, known.name} <= alike):
+                    rows &= ~filled(other)
+            if rows.any():
+                raise InputError(f"{table.name}: {_unclear(header, meaning)}")
+
+
+def _unclear(header: str, meaning: Header) -> str:
+    quantity = QUANTITIES[meaning.name.removeprefix("product_")]
+    parts = ["BASIS", "UNIT"] if quantity.kind in ("content", "net") else ["UNIT"]
+    choices = f"UNIT is one of {', '.join(quantity.units)}" + ("; BASIS is dry, ar, ad or daf" if parts[1:] else "")
+    advice = f"{setting(columns={' '.join([meaning.name, *parts]): header})} ({choices})"
+    return (
+        f'"{header}" looks like {spoken(quantity.name)}, but "{meaning.unknown}" is not understood. If it is that '
+        f"quantity, mend the header or {advice}. To leave it out, {setting(columns={meaning.name: ''})}."
+    )
+
+
+def unused_heating_values(table: Table, meanings: Mapping[str, Header], overrides: Mapping[str, str]) -> list[str]:
+    """A message for each column of numbers that looks like a measured heating value, and is not used as one."""
+    messages: list[str] = []
+    for header in table.columns:
+        meaning = meanings.get(header)
+        ours = (
+            header.lower().startswith("product")
+            if meaning and meaning.name.startswith("product_")
+            else table.is_own_output and re.fullmatch(r"[a-z0-9_]+|(A[12]|B|I\d|\w+)_[hl]hv_\w+", header)
+        )
+        if ours or (meaning and meaning.name in ENERGIES and not meaning.unknown):
+            continue
+        tokens, units = tokens_and_units(header[:200]) if re.search("[A-Za-z]", header) else ((), [])
+        named = {one.name for one in map(parse_header, tokens) if one}
+        heat = (
+            meaning.name.removeprefix("product_") in (*ENERGIES, "heating_value")
+            if meaning
+            else (ENERGY_UNITS.keys() & units or named & {*ENERGIES, "heating_value"})
+        )
+        if not heat or "" in (overrides.get("hhv"), overrides.get("lhv")) or not _typical(table, header):
+            continue
+        why = "is not used"
+        if meaning and meaning.unknown:
+            why = f'is not used, as "{meaning.unknown}" is not understood'
+        elif meaning:
+            why = (
+                "says neither gross nor net, so it is not used"
+                if meaning.name == "heating_value"
+                else "is the product's, not the fuel's"
+            )
+        messages.append(
+            Caution(f'"{header}" {why}. If it is the fuel\'s gross value, {setting(columns={"hhv": header})}.')
+        )
+    return messages
