@@ -1,24 +1,34 @@
 """Accuracy of the heating value models, on groups that they did not see."""
 
+import runpy
+
 import numpy as np
 import polars as pl
-from harness import DATA, print_table
+from harness import DATA, HERE, print_table
+from sklearn.linear_model import HuberRegressor
 
 from biocalor import hhv
+from biocalor.fuel.fuel_types import RowTypes, identify
 from biocalor.fuel.quantities import ANALYSES, ELEMENTS, PROXIMATE
 from biocalor.fuel.reading import read_fuels
 from biocalor.hhv.catalogue import catalogue
-from biocalor.hhv.default.adaptation import fit_correction
-from biocalor.hhv.default.fitting import fit_default
+from biocalor.hhv.default.adaptation import fit_adapted
+from biocalor.hhv.default.calibration import fit_default
 from biocalor.hhv.models import default_model, load
 from biocalor.hhv.network.training import Settings, Training, train_networks
 from biocalor.hhv.regression import along_line, fit_line
+from biocalor.hhv.values import model_inputs
 from biocalor.learning.folds import random_split, splits
-from biocalor.learning.metrics import scores
+from biocalor.learning.inputs import take
+from biocalor.learning.metrics import coverage, scores
+from biocalor.tables.notes import Notes
 
+training = runpy.run_path(str(HERE.parent / "training" / "hhv.py"))
+
+ELEMENTAL = ("ash", *ELEMENTS)
 GIVEN = {
+    "Ash and elements": (ELEMENTAL, "channiwala_parikh"),
     "Both analyses": (ANALYSES, "channiwala_parikh"),
-    "Ash and elements": (("ash", *ELEMENTS), "channiwala_parikh"),
     "C, H, N": (ELEMENTS[:3], "friedl_mean"),
     "Proximate": (PROXIMATE, "parikh_2005"),
 }
@@ -37,78 +47,141 @@ def spanish():
     return fuels.with_columns(pl.col("oxygen") - pl.col("ash"))
 
 
-def cross_validated(fuels, inputs, measured):
-    folds, groups = splits(fuels["fold"].to_numpy()), fuels["group"].to_numpy()
-    models = [fit_default(part(inputs, known), measured[known], groups[known]) for known, _ in folds]
+class HeldOut:
+    """The reference fuels, and for each of their ten folds a model that never saw it."""
 
-    def held_out(names):
-        value, margin = np.empty((2, len(measured)))
-        for model, (_, unseen) in zip(models, folds, strict=True):
-            estimate = model.estimate(part(inputs, unseen, names))
-            value[unseen], margin[unseen] = estimate.value, estimate.margin
-        return value, margin
+    def __init__(self):
+        self.fuels = fuels = pl.read_csv(DATA / "hhv/fuels.csv", infer_schema_length=None)
+        self.measured, self.category = fuels["hhv"].to_numpy(), fuels["category"].fill_null("").to_numpy()
+        self.folds, known = splits(fuels["fold"].to_numpy()), training["reference"](fuels)
+        coals = np.flatnonzero(~known.for_lattices)
+        self.models = [fit_default(known.part(np.r_[rows, coals])) for rows, _ in self.folds]
 
-    rows = []
+    def inputs(self, names, typed=True):
+        """These analyses, and the type that the name gives beside them."""
+        shown = {name: self.fuels[name].to_numpy() + (0 if name in names else np.nan) for name in ANALYSES}
+        codes = identify(self.fuels["name"], None, None, None, shown, Notes(len(self.fuels))).codes
+        return {**shown, "fuel_type": np.where(typed & (codes >= 0), codes, np.nan)}
+
+    def answers(self, names, typed=True):
+        """Each row's error, half-width, whether it is covered, and its interval score."""
+        inputs, ends = self.inputs(names, typed), np.empty((3, len(self.measured)))
+        for model, (_, unseen) in zip(self.models, self.folds, strict=True):
+            ends[:, unseen] = list(model.estimate(take(inputs, unseen)).interval)
+        value, low, high = ends
+        miss = np.maximum(np.maximum(low - self.measured, self.measured - high), 0)
+        return value - self.measured, (high - low) / 2, miss == 0, high - low + 20 * miss
+
+    def rows_with(self, names):
+        return np.isfinite(self.fuels.select(names).to_numpy()).all(axis=1)
+
+    def fitted_line(self, names):
+        """The errors of a robust straight line that is fitted on the same folds."""
+        rows, whole, errors = self.fuels.select(names).to_numpy(), self.rows_with(names), []
+        for known, unseen in ((known[whole[known]], unseen[whole[unseen]]) for known, unseen in self.folds):
+            line = HuberRegressor(max_iter=2000).fit(rows[known], self.measured[known])
+            errors += list(line.predict(rows[unseen]) - self.measured[unseen])
+        return np.array(errors)
+
+
+def cross_validated(held):
+    found = []
     for title, (names, formula) in GIVEN.items():
-        whole = np.isfinite(np.column_stack([inputs[name] for name in names])).all(axis=1)
-        value, margin = held_out(names)
-        error, theirs = (value - measured)[whole], (catalogue()[formula].raw(inputs)[0] - measured)[whole]
-        covered = pl.DataFrame({"category": fuels["category"].filter(whole), "in": np.abs(error) <= margin[whole]})
-        shares = covered.drop_nulls().group_by("category").agg(pl.mean("in"), pl.len()).filter(pl.col("len") >= 50)
-        category, least, _ = shares.sort("in").row(0)
-        rows.append([title, whole.sum(), mae(error), f"{mae(theirs):.3f} ({formula})", covered["in"].mean()])
-        rows[-1].append(f"{least:.3f} ({category})")
-    print_table(["Inputs", "Rows", "MAE", "Usual formula", "Coverage", "Lowest category"], rows)
-    return held_out(ANALYSES)[0]
+        whole = held.rows_with(names)
+        theirs = (catalogue()[formula].raw(held.inputs(ANALYSES))[0] - held.measured)[whole]
+        baselines = [mae(held.fitted_line(names)), f"{mae(theirs):.3f} ({formula})"]
+        for typed in (True, False):
+            error, _, covered, score = (values[whole] for values in held.answers(names, typed))
+            kinds, counts = np.unique(category := held.category[whole], return_counts=True)
+            least = min((covered[category == kind].mean(), kind) for kind in kinds[counts >= 50] if kind)
+            found.append([title + (", named" if typed else ""), whole.sum(), mae(error), *baselines, score.mean()])
+            found[-1] += [covered.mean(), "{:.3f} ({})".format(*least)]
+    print_table(
+        ["Inputs", "Rows", "MAE", "Fitted line", "Usual formula", "Score", "Coverage", "Lowest category"], found
+    )
+
+    inputs = held.inputs(ANALYSES)
+    types = RowTypes(np.nan_to_num(inputs["fuel_type"], nan=-1).astype(int), None)
+    plants = (
+        types.within("biomass")
+        & ~types.within("algae")
+        & ~types.names.is_in(["biomass", "herbaceous"]).fill_null(False).to_numpy()
+    )
+    kinds = {"Wood": held.category == "wood", "Grass": held.category == "grass"}
+    kinds |= {
+        "Stemwood under 1% ash": types.within("wood") & (inputs["ash"] < 1),
+        "Raw fuels of a particular type": plants,
+    }
+    found = []
+    for given, names in {"ash and elements": ELEMENTAL, "proximate": PROXIMATE, "ash": ("ash",), "nothing": ()}.items():
+        error, width, covered, _ = held.answers(names)
+        for kind, rows in kinds.items():
+            rows = rows & types.known & held.rows_with(names or ("ash",))
+            found.append([kind, given, rows.sum(), mae(error[rows]), np.nanmedian(width[rows]), covered[rows].mean()])
+    print_table(["Fuels", "Type and", "Rows", "MAE", "Median half-width", "Coverage"], found)
 
 
 def other_sources():
     runs = pl.read_csv(DATA / "torrefaction/runs.csv", infer_schema_length=None).filter(~pl.col("hhv_calculated"))
+    feeds = runs.unique("feed", keep="first").drop("sample")
+    coals = pl.read_csv(DATA / "hhv/coal_as_received.csv").filter(pl.int_range(pl.len()) % training["COAL_STEP"] > 0)
     tables = {
-        "Spanish biomass": read_fuels(spanish()),
-        "Torrefaction feeds": read_fuels(runs.unique("feed", keep="first")),
-        "Torrefied products": read_fuels(runs, prefix="product_"),
-        "Coals": read_fuels(DATA / "hhv/coal_as_received.csv"),
+        "Spanish biomass": (read_fuels(spanish()), ANALYSES),
+        "Torrefaction feeds": (read_fuels(feeds), ANALYSES),
+        "Torrefied products": (read_fuels(runs, prefix="product_"), ANALYSES),
+        "Coals": (read_fuels(coals), ANALYSES),
+        "Coals, proximate and type": (read_fuels(coals, fuel_type="coal"), PROXIMATE),
     }
     rows = []
-    for title, fuels in tables.items():
+    for title, (fuels, names) in tables.items():
         theirs = catalogue()["channiwala_parikh"].raw(fuels.dry)[0] - fuels.dry["hhv"]
         scored = np.isfinite(theirs)
-        estimate = default_model().estimate(part(fuels.dry, scored))
-        error = estimate.value - fuels.dry["hhv"][scored]
-        ratio, covered = mae(error) / mae(theirs), float((np.abs(error) <= estimate.margin).mean())
-        rows.append([title, scored.sum(), mae(error), mae(theirs), ratio, covered])
-    print_table(["Set", "Rows", "MAE", "Channiwala-Parikh", "Ratio", "Coverage"], rows)
+        inputs, measured = model_inputs(fuels, default_model()), fuels.dry["hhv"][scored]
+        value, low, high = default_model().estimate(part(inputs, scored, (*names, "fuel_type"))).interval
+        rows.append([title, scored.sum(), mae(value - measured), mae(theirs), coverage(measured, low, high)])
+    print_table(["Set", "Rows", "MAE", "Channiwala-Parikh", "Coverage"], rows)
 
 
-def own_lab(fuels, inputs, measured, unseen_value):
+def own_lab(held):
     table, found = spanish(), []
-    values, truth = {name: table[name].to_numpy() for name in ANALYSES}, table["hhv"].to_numpy()
+    values, truth = model_inputs(read_fuels(table, basis="dry"), default_model()), table["hhv"].to_numpy()
+    values |= {name: table[name].to_numpy() for name in ANALYSES}  # also of the row that does not close
     for seed in range(30):
         own, rest = random_split(99, 30, seed=seed)
-        estimate = load(hhv.train(table[own], basis="dry").model).estimate(part(values, rest))
-        error = estimate.value - truth[rest]
-        found.append([mae(default_model().estimate(part(values, rest)).value - truth[rest]), mae(error)])
-        found[-1] += [mae(np.median(truth[own]) - truth[rest]), np.mean(np.abs(error) <= estimate.margin)]
+        value, low, high = load(hhv.train(table[own], basis="dry").model).estimate(take(values, rest)).interval
+        found.append([mae(default_model().estimate(take(values, rest)).value - truth[rest]), mae(value - truth[rest])])
+        found[-1] += [mae(np.median(truth[own]) - truth[rest]), coverage(truth[rest], low, high)]
     print_table(["Spanish, 30 own samples: MAE unadapted", "Adapted", "Their median", "Coverage"], [np.mean(found, 0)])
 
-    before, after, learned = [], [], []
-    groups = fuels["group"].to_numpy()
+    found, inputs, groups = [], held.inputs(ANALYSES), held.fuels["group"].to_numpy()
     for group in np.flatnonzero(np.bincount(groups) >= 20):
         rows = np.flatnonzero(groups == group)
-        for seed in range(5):
+        base = held.models[held.fuels["fold"][int(rows[0])]]
+        for seed in range(3):
             own, rest = (rows[half] for half in random_split(len(rows), 10, seed=seed))
-            plain, shifted = (
-                fit_correction(part(inputs, own), unseen_value[own], measured[own] + offset)(
-                    part(inputs, rest), unseen_value[rest]
-                )[0]
-                for offset in (0, 1)
-            )
-            before += list(unseen_value[rest] - measured[rest])
-            after += list(unseen_value[rest] + plain - measured[rest])
-            learned += list(shifted - plain)
-    row = [mae(np.array(before)), mae(np.array(after)), float(np.mean(learned))]
-    print_table(["Groups, 10 own samples: MAE unadapted", "Adapted", "Share of a 1 MJ/kg offset learned"], [row])
+            model, _ = fit_adapted(base, take(inputs, own), held.measured[own], own, ())
+            before, after = (one.estimate(take(inputs, rest)).interval for one in (base, model))
+            truth = held.measured[rest]
+            found.append([before.value - truth, after.value - truth, (after.low <= truth) & (truth <= after.high)])
+    row = np.abs(np.hstack(found)).mean(axis=1)
+    print_table(["Groups, 10 own samples: MAE unadapted", "Adapted", "Coverage"], [row])
+
+
+def steady_plant():
+    """Simulated: spruce pellets whose gross value scatters by 0.08 MJ/kg about what their ash explains."""
+    found = []
+    for names in (ELEMENTAL[:4], ("ash",)):
+        figures = []
+        for random in map(np.random.default_rng, range(20)):
+            usual = {"ash": (0.45, 0.08), "carbon": (50.6, 0.3), "hydrogen": (6.15, 0.08), "nitrogen": (0.1, 0.02)}
+            table = pl.DataFrame({name: random.normal(*usual[name], 230) for name in names})
+            truth = 20.5 * (1 - table["ash"].to_numpy() / 100) + random.normal(0, 0.08, 230)
+            model = hhv.train(table.with_columns(hhv=truth).head(30), fuel_type="spruce").model
+            frame = hhv.predict(table.tail(200), model=model, fuel_type="spruce")
+            low, high = (frame[f"predicted_hhv_dry_{end}"].to_numpy() for end in ("low", "high"))
+            figures.append([np.median(high - low) / 2, coverage(truth[30:], low, high)])
+        found.append([", ".join(names), *np.mean(figures, axis=0)])
+    print_table(["Simulated plant, 30 own results", "Half-width", "Coverage"], found)
 
 
 def papers_network():
@@ -132,11 +205,10 @@ def papers_network():
 
 
 def main():
-    fuels = pl.read_csv(DATA / "hhv/fuels.csv", infer_schema_length=None)
-    inputs, measured = {name: fuels[name].to_numpy() for name in ANALYSES}, fuels["hhv"].to_numpy()
-    unseen_value = cross_validated(fuels, inputs, measured)
+    cross_validated(held := HeldOut())
     other_sources()
-    own_lab(fuels, inputs, measured, unseen_value)
+    own_lab(held)
+    steady_plant()
     papers_network()
 
 

@@ -6,10 +6,12 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from biocalor.fuel.fuel_types import RowTypes, fuel_types, identify
 from biocalor.fuel.quantities import ANALYSES
+from biocalor.fuel.reading import read_fuels
 from biocalor.hhv.bomb_results import BombResults
 from biocalor.hhv.catalogue import catalogue
-from biocalor.hhv.default.fitting import fit_default
+from biocalor.hhv.default.calibration import Reference, fit_default
 from biocalor.hhv.default.model import KIND
 from biocalor.hhv.estimate import margins
 from biocalor.hhv.network.training import Settings
@@ -18,9 +20,47 @@ from biocalor.hhv.training import fit_network, model_file
 from biocalor.learning.folds import splits
 from biocalor.learning.intervals import half_width
 from biocalor.learning.model_file import BUNDLED, SUFFIX, ModelFile
+from biocalor.tables.notes import Notes
 
 DATA = Path(os.environ.get("BIOCALOR_DATA", Path(__file__).resolve().parents[2] / "shared" / "data")) / "hhv"
+COAL_STEP = 40
 HYDROGEN_INPUTS = [("ash", "fixed_carbon"), ("ash", "carbon"), ("volatile_matter",), ("ash",), ()]
+
+
+def reference(fuels):
+    """The fuels with their types, which are model-labelled: from their names, and from the categories of treated ones.
+
+    Only ten of them are coals with a proximate analysis, so every 40th of the US coals teaches that type's lines too.
+    """
+    analyses = {name: fuels[name].to_numpy() for name in ANALYSES}
+    named = identify(fuels["name"], None, None, None, analyses, Notes(len(fuels)))
+    types, treated = named.codes.copy(), named.within("torrefied") | named.within("char")
+    for kind in ("torrefied", "char"):
+        types[(fuels["category"] == kind).fill_null(False).to_numpy() & ~treated] = fuel_types()[kind].code
+    coals = read_fuels(DATA / "coal_as_received.csv").dry
+    rows = np.flatnonzero(np.isfinite(coals["hhv"]) & (np.arange(len(coals["hhv"])) % COAL_STEP == 0))
+    shown = ("ash", "volatile_matter", "fixed_carbon", "hydrogen")
+    analyses = {name: np.r_[x, coals[name][rows] if name in shown else rows * np.nan] for name, x in analyses.items()}
+    return Reference(
+        analyses,
+        np.r_[fuels["hhv"], coals["hhv"][rows]],
+        np.r_[fuels["group"], fuels["group"].max() + 1 + np.arange(len(rows)) // 16],
+        np.r_[types, np.full(len(rows), fuel_types()["coal"].code)],
+        np.r_[named.known & (types == named.codes), np.ones(len(rows), dtype=bool)],
+        np.arange(len(fuels) + len(rows)) < len(fuels),
+    )
+
+
+def typical(fuels):
+    """Each type's count, and the median and the 5% and 95% points of its contents."""
+    types = RowTypes(fuels.types, fuels.named)
+    for kind in fuel_types():
+        found = {"samples": int((rows := types.within(kind)).sum())}
+        for name, values in fuels.analyses.items():
+            known = values[rows & np.isfinite(values)]
+            for end, share in (("", 0.5), ("_low", 0.05), ("_high", 0.95)):
+                found[name + end] = round(float(np.quantile(known, share)), 2) if len(known) >= 5 else None
+        yield kind, found
 
 
 def hydrogen_lines(inputs, folds):
@@ -61,27 +101,23 @@ def realistic_region(fuels):
 def default():
     fuels = pl.read_csv(DATA / "fuels.csv", infer_schema_length=None)
     inputs, hhv = {name: fuels[name].to_numpy() for name in ANALYSES}, fuels["hhv"].to_numpy()
-    model = fit_default(inputs, hhv, fuels["group"].to_numpy())
+    model = fit_default(known := reference(fuels))
     parameters, arrays = model.stored()
+    parameters["typical"] = dict(typical(known))
     parameters["hydrogen"] = list(hydrogen_lines(inputs, fuels["fold"].to_numpy()))
     parameters["correlation_margins"] = correlation_margins(inputs, hhv)
     raw = fuels.filter(pl.col("category").is_in(["wood", "grass", "straw", "husk or shell"]))
     parameters["realistic"] = {"biomass": realistic_region(raw), "any fuel": realistic_region(fuels)}
     manifest = {
-        "description": "Gross heating value of dry fuel, from whichever analyses a row has.",
+        "description": "Gross heating value of dry fuel, from the fuel type and whichever analyses a row has.",
         "inputs": list(ANALYSES),
         "targets": ["hhv"],
         "units": {"hhv": "MJ/kg, dry", "analyses": "wt%, dry"},
         "training_range": model.ranges,
-        "validation": {
-            "half the 90% interval at an average fuel, on unseen groups": {
-                ", ".join(name for name in ANALYSES if name in model.needs(level)): round(level.margin, 2)
-                for level in model.levels
-            }
-        },
+        "validation": {"method": "intervals from errors on unseen groups; see docs/heating-value.md"},
         "provenance": {
-            "samples": len(hhv),
-            "data": "Binns 2026 (mostly Phyllis2, TNO); Nhuchhen & Afzal 2017; Kijkarncharoensin 2021",
+            "samples": len(known.hhv),
+            "data": "Binns 2026 (mostly Phyllis2, TNO); Nhuchhen & Afzal 2017; Kijkarncharoensin 2021; US coals",
         },
         "parameters": parameters,
     }
@@ -93,7 +129,9 @@ def network():
     fuels = pl.read_csv(DATA / "spanish.csv").filter(pl.col("sample") != "Vegetal coal")
     fuels = fuels.with_columns(pl.col("oxygen") - pl.col("ash"))
     inputs = {name: fuels[name].to_numpy() for name in ANALYSES}
-    samples = BombResults(ANALYSES, inputs, fuels["hhv"].to_numpy(), np.arange(len(fuels)), fuels["sample"])
+    samples = BombResults(
+        ANALYSES, inputs, fuels["hhv"].to_numpy(), np.arange(len(fuels)), fuels["sample"], np.arange(len(fuels))
+    )
     provenance = {"samples": len(fuels), "data": "García, Pizarro, Lavín & Bueno 2014, Fuel 117"}
     return model_file(samples, fit_network(samples, Settings(), None, early_stopping=False), provenance)
 

@@ -78,4 +78,4 @@ def test_examples_keep_what_is_there(run, tmp_path):
 
 
 def test_model_show(run):
-    assert "kind: hhv-default" in run("model show default")[1]
+    assert "kind: hhv-typed" in run("model show default")[1]

@@ -247,7 +247,7 @@ def test_models(page, server):
     name = "Example lab (simulated)"
     press(page, "Library", "tab")
     press(page, f"Details of {name}")
-    expect(page.get_by_text("hhv-adapted", exact=True)).to_be_visible()
+    expect(page.get_by_text("hhv-own", exact=True)).to_be_visible()
     data = downloaded(page, f"Download {name}")
     page.once("dialog", lambda dialog: dialog.accept())
     press(page, f"Delete {name}")

@@ -10,3 +10,4 @@ from biocalor.fuel.reading import read_fuels as read_fuels
 from biocalor.jobs.fuel.blend import blend as blend
 from biocalor.jobs.fuel.convert import convert as convert
 from biocalor.jobs.fuel.grade import grade as grade
+from biocalor.jobs.fuel.types import types as types

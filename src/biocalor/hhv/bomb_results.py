@@ -18,6 +18,8 @@ class BombResults:
     hhv: Array
     groups: Indices
     labels: pl.Series
+    table_order: Indices
+    """Puts the rows back as their table has them."""
 
     @property
     def matrix(self) -> Array:

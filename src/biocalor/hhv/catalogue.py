@@ -90,6 +90,7 @@ class CorrelationModel:
     margin: float
     recheck_ratio: float
     ranges: Ranges
+    uses_types = False
 
     @property
     def inputs(self) -> tuple[str, ...]:

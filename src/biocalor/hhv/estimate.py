@@ -11,6 +11,8 @@ from biocalor.learning.inputs import Inputs, Ranges, column
 from biocalor.learning.intervals import Interval, half_width
 from biocalor.tables.notes import Notes
 
+Remarks = list[tuple[Mask, str]]
+"""Sentences, each with the rows that it is about."""
 RECHECK_LEVEL = 0.99
 MOST_HHV = 56.0
 """MJ/kg that no fuel exceeds: methane has 55.5."""
@@ -25,14 +27,19 @@ class Estimate:
     """Half the width of the 90% interval."""
     recheck_ratio: float
     """The 99% interval's width over the 90% interval's."""
-    warnings: list[tuple[Mask, str]] = field(default_factory=list)
-    refusals: list[tuple[Mask, str]] = field(default_factory=list)
+    warnings: Remarks = field(default_factory=list)
+    refusals: Remarks = field(default_factory=list)
     """Why each row without a value has none."""
+    skew: Array | float = 0.0
+    """The interval reaches ``1 + skew`` margins above the value, and ``1 - skew`` below."""
+    hydrogen: tuple[Array, Array] | None = None
+    """The hydrogen that the fuel's type leads one to expect, and its 90% margin; NaN without a type."""
 
     @property
     def interval(self) -> Interval:
         """The value, and the ends of its 90% interval. No gross value is below zero."""
-        return Interval(self.value, np.maximum(self.value - self.margin, 0), self.value + self.margin)
+        middle = self.value + self.skew * self.margin
+        return Interval(self.value, np.maximum(middle - self.margin, 0), middle + self.margin)
 
     def note(self, notes: Notes, among: Mask | None = None) -> None:
         """Add the refusals and warnings to ``notes``, for all rows or only those ``among``."""
@@ -46,6 +53,10 @@ class Model(Protocol):
     def inputs(self) -> tuple[str, ...]: ...
 
     @property
+    def uses_types(self) -> bool:
+        """Whether it reads the input ``fuel_type``, which holds each row's code."""
+
+    @property
     def provenance(self) -> dict[str, str]: ...
 
     @property
@@ -56,9 +67,7 @@ class Model(Protocol):
         """From dry contents in wt%, the moisture, and any other inputs of the model."""
 
 
-def outside_ranges(
-    inputs: Inputs, ranges: Ranges, names: tuple[str, ...], slack: float = 0.0
-) -> list[tuple[Mask, str]]:
+def outside_ranges(inputs: Inputs, ranges: Ranges, names: tuple[str, ...], slack: float = 0.0) -> Remarks:
     """A warning for each input that lies beyond its training range by more than ``slack`` of that range."""
     warnings = []
     for name in names:
@@ -68,7 +77,7 @@ def outside_ranges(
     return warnings
 
 
-def missing_inputs(inputs: Inputs, names: tuple[str, ...]) -> list[tuple[Mask, str]]:
+def missing_inputs(inputs: Inputs, names: tuple[str, ...]) -> Remarks:
     """A refusal for each set of inputs that rows lack."""
     gaps = np.column_stack([np.isnan(column(inputs, name)) for name in names])
     codes = gaps @ 2.0 ** np.arange(len(names))

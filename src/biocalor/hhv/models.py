@@ -10,6 +10,7 @@ import numpy as np
 from biocalor.errors import InputError
 from biocalor.hhv.default.adaptation import AdaptedModel
 from biocalor.hhv.default.model import DefaultModel
+from biocalor.hhv.default.released import UntypedModel
 from biocalor.hhv.estimate import Model
 from biocalor.hhv.regression import LinearModel, NetworkModel
 from biocalor.learning.model_file import BUNDLED_FILES, ModelFile, ModelSource, load_model, read_model
@@ -22,8 +23,10 @@ ModelChoice = Annotated[
 
 BUNDLED_NAMES = ("default", "network")
 _KINDS: dict[str, Callable[[ModelFile], Model]] = {
-    "hhv-default": DefaultModel.from_file,
-    "hhv-adapted": AdaptedModel.from_file,
+    "hhv-typed": DefaultModel.from_file,
+    "hhv-own": AdaptedModel.from_file,
+    "hhv-default": UntypedModel.from_file,
+    "hhv-adapted": UntypedModel.from_file,
     "hhv-network": NetworkModel.from_file,
     "hhv-linear": LinearModel.from_file,
 }

@@ -20,6 +20,7 @@ class Regression(ABC):
     margin: float
     recheck_ratio: float
     provenance: dict[str, str]
+    uses_types = False
 
     @abstractmethod
     def evaluate(self, rows: Array) -> Array: ...

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from biocalor.arrays import Array
 from biocalor.hhv.bomb_results import BombResults
-from biocalor.hhv.default.adaptation import UNITS, fit_correction
+from biocalor.hhv.default.adaptation import KIND, fit_adapted
 from biocalor.hhv.estimate import margins
 from biocalor.hhv.models import default_model
 from biocalor.hhv.network.perceptron import Network
@@ -17,11 +17,9 @@ from biocalor.hhv.network.training import Settings, plan_training, train_network
 from biocalor.hhv.regression import along_line, fit_line
 from biocalor.learning.folds import group_folds, splits
 from biocalor.learning.inputs import ranges_of
-from biocalor.learning.intervals import half_width
 from biocalor.learning.metrics import scores
 from biocalor.learning.model_file import ModelFile
-
-_PRIOR_SAMPLES = 4  # the default interval counts as this many of the lab's own errors
+from biocalor.learning.parallel import one_blas_thread
 
 
 @dataclass(frozen=True)
@@ -35,29 +33,16 @@ class Fit:
     message: str
 
 
-def adapt(samples: BombResults, value: Array, margin: Array) -> Fit:
-    extras = tuple(name for name in samples.names if name not in UNITS)
-    held_out = np.empty(len(value))
-    for known, unseen in splits(group_folds(samples.groups, 20 if len(value) < 500 else 5)):
-        correction = fit_correction(samples.part(known), value[known], samples.hhv[known], extras)
-        held_out[unseen] = value[unseen] + correction(samples.part(unseen), value[unseen])[0]
-    own = half_width((held_out - samples.hhv) / margin)
-    count = len(np.unique(samples.groups))
-    factor = float(np.sqrt((count * own**2 + _PRIOR_SAMPLES) / (count + _PRIOR_SAMPLES)))
-    correction = fit_correction(samples.inputs, value, samples.hhv, extras)
-    base, arrays = default_model().stored()
-    parameters = {
-        "base": base,
-        "names": list(correction.names),
-        "offset": float(correction.offset),
-        "margin_factor": factor,
-    }
-    parts = np.array([correction.centre, correction.step, correction.low, correction.high, correction.slopes])
+@one_blas_thread()  # its matrices are small
+def adapt(samples: BombResults) -> Fit:
+    model, held_out = fit_adapted(default_model(), samples.inputs, samples.hhv, samples.groups, samples.names)
+    correction, some = model.views[0].correction, samples.part(np.arange(0, len(held_out), len(held_out) // 1000 + 1))
+    after, before = (np.median(one.estimate(some).margin) for one in (model, model.base))
     message = (
-        f"The correction at your typical sample is {correction.offset:+.2f} MJ/kg, "
-        f"and intervals are {factor:.2f} times the default's."
+        f"At your typical sample the correction is {correction.offset:+.2f} MJ/kg, "
+        f"and the 90% interval ±{after:.2f}, against the default's ±{before:.2f}."
     )
-    return Fit("hhv-adapted", correction.names, held_out, parameters, {**arrays, "correction": parts}, message)
+    return Fit(KIND, correction.names, held_out, *model.stored(), message)
 
 
 def fit_linear(samples: BombResults) -> Fit:

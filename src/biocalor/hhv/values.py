@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
 from biocalor.arrays import Array, Mask
 from biocalor.errors import InputError
@@ -11,6 +12,7 @@ from biocalor.fuel.reading import Fuels
 from biocalor.hhv.estimate import Estimate, Model
 from biocalor.hhv.models import bundled_file, default_model
 from biocalor.learning.inputs import Inputs, column
+from biocalor.learning.intervals import Interval
 
 BOMB_MARGIN = 0.235
 """Half the 90% interval of a bomb result [MJ/kg], from a reproducibility limit of 0.40 (2.8 standard deviations)."""
@@ -32,17 +34,37 @@ class HeatingValues:
     estimate: Estimate
     """The model's own answer, whatever was measured."""
 
+    @property
+    def lean(self) -> Array:
+        """How far the middle of each interval lies above its value."""
+        return np.where(self.measured, 0, self.estimate.skew * self.estimate.margin)
+
+    @property
+    def gross_interval(self) -> Interval:
+        return Interval.around(self.gross, self.gross_margin, self.lean)
+
+    @property
+    def net_interval(self) -> Interval:
+        return Interval.around(self.net, self.net_margin, self.lean)
+
 
 def model_inputs(fuels: Fuels, model: Model) -> dict[str, Array]:
     """What a model may read of the fuels. It never sees their measured heating values."""
     inputs = {name: values for name, values in fuels.dry.items() if name not in ("hhv", "lhv")}
     inputs |= {"moisture": fuels.moisture, "moisture_ad": fuels.moisture_ad}
+    if model.uses_types:
+        inputs["fuel_type"] = np.where(fuels.types.known, fuels.types.codes, np.nan)
     for name in model.inputs:
         if name not in inputs:
             if fuels.table.lookup(name) is None:
                 raise InputError(f'{fuels.table.name} has no column "{name}", which this model takes as an input.')
             inputs[name] = fuels.values(name)
     return inputs
+
+
+def type_columns(fuels: Fuels, model: Model) -> dict[str, pl.Series]:
+    """``fuel_type_used``, if the model uses one."""
+    return fuels.types.columns() if model.uses_types else {}
 
 
 def estimate_fuels(fuels: Fuels, model: Model, noted: Mask | None = None) -> Estimate:
@@ -59,7 +81,7 @@ def heating_values(fuels: Fuels, model: Model | None = None, *, noted: Mask | No
     has_gross, has_net = ~np.isnan(dry["hhv"]), ~np.isnan(dry["lhv"])
     measured = (has_gross | has_net) & ~fuels.notes.failed
     estimate = estimate_fuels(fuels, model or default_model(), ~measured if noted is None else noted)
-    hydrogen, hydrogen_margin = hydrogen_content(dry)
+    hydrogen, hydrogen_margin = hydrogen_content(dry, estimate.hydrogen)
     latent = latent_heat(dry, hydrogen)
     latent_margin = NET_PER_HYDROGEN * hydrogen_margin
     gross = np.where(has_gross, dry["hhv"], np.where(has_net, dry["lhv"] + latent, estimate.value))
@@ -78,10 +100,13 @@ def latent_heat(dry: Inputs, hydrogen: Array) -> Array:
     return -net_dry(np.zeros(1), hydrogen, oxygen, np.fmax(column(dry, "nitrogen"), 0))
 
 
-def hydrogen_content(dry: Inputs) -> tuple[Array, Array]:
-    """Dry hydrogen and its 90% margin: as given (margin 0), or else from the best line that the row's values allow."""
+def hydrogen_content(dry: Inputs, by_type: tuple[Array, Array] | None = None) -> tuple[Array, Array]:
+    """Dry hydrogen and its 90% margin: as given (margin 0), by the fuel's type, or from the row's other values."""
     hydrogen = column(dry, "hydrogen")
     margin = np.zeros(len(hydrogen))
+    if by_type is not None and (missing := np.isnan(hydrogen)).any():
+        hydrogen, margin = np.where(missing, by_type[0], hydrogen), np.where(missing, by_type[1], 0)
+    # Every saved model's net values rest on these lines, so they never change.
     for line in bundled_file("default").manifest["parameters"]["hydrogen"]:
         if not (missing := np.isnan(hydrogen)).any():
             break

@@ -25,8 +25,9 @@ class Interval:
     high: Array
 
     @staticmethod
-    def around(value: Array, margin: Array | float = 0.0) -> "Interval":
-        return Interval(value, value - margin, value + margin)
+    def around(value: Array, margin: Array | float = 0.0, lean: Array | float = 0.0) -> "Interval":
+        """``lean`` moves both ends up."""
+        return Interval(value, value + lean - margin, value + lean + margin)
 
     def __iter__(self) -> Iterator[Array]:
         return iter((self.value, self.low, self.high))

@@ -33,8 +33,9 @@ class Property(Interval):
         return Property(*(np.where(gaps, b, a) for a, b in zip(vars(self).values(), vars(other).values(), strict=True)))
 
 
-def around(value: Array, margin: Array | float = 0.0) -> Property:
-    return Property(value, value - margin, value + margin, np.broadcast_to(np.greater(margin, 0), value.shape))
+def around(value: Array, margin: Array | float = 0.0, lean: Array | float = 0.0) -> Property:
+    _, low, high = Interval.around(value, margin, lean)
+    return Property(value, low, high, np.broadcast_to(np.greater(margin, 0), value.shape))
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,7 @@ def read_properties(
     given = earlier.get("hhv") if model is None or torrefied else None
     estimable = np.logical_or.reduce([~np.isnan(fuels.dry[name]) for name in ("carbon", *COMPOSITION[:3])])
     unanswered = np.isnan(fuels.dry["hhv"]) & np.isnan(fuels.dry["lhv"]) & (np.isnan(given.value) if given else True)
-    values = heating_values(fuels, chosen, noted=unanswered & estimable)
+    values = heating_values(fuels, chosen, noted=unanswered & (estimable | fuels.types.known))
     gross = around(np.where(values.measured, values.gross, np.nan), np.isnan(fuels.dry["hhv"]) * values.latent_margin)
     net = around(np.where(values.measured, values.net, np.nan), np.isnan(fuels.dry["lhv"]) * values.latent_margin)
     if given:
@@ -98,8 +99,8 @@ def read_properties(
         net = net.otherwise(earlier.get("lhv")).otherwise(
             Property(given.value - latent, given.low - latent, given.high - latent, given.predicted)
         )
-    known["hhv_dry"] = gross.otherwise(given).otherwise(around(values.gross, values.gross_margin))
-    known["lhv_dry"] = net.otherwise(around(values.net, values.net_margin))
+    known["hhv_dry"] = gross.otherwise(given).otherwise(around(values.gross, values.gross_margin, values.lean))
+    known["lhv_dry"] = net.otherwise(around(values.net, values.net_margin, values.lean))
     return Properties(fuels, known, chosen.provenance)
 
 

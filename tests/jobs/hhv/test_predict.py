@@ -8,10 +8,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from biocalor import hhv
+from biocalor import fuel, hhv
 from biocalor.fuel.quantities import ANALYSES
 from biocalor.fuel.reading import read_fuels
 from biocalor.hhv.models import default_model
+from biocalor.learning.metrics import coverage
 from biocalor.tables.files import File
 
 
@@ -20,8 +21,8 @@ def width(row, name="hhv_dry"):
 
 
 def test_reference_fuels(wood, straw):
-    for fuel, known in ((wood, 20.0), (straw, 18.2)):
-        row = hhv.predict(fuel)
+    for sample, known in ((wood, 20.0), (straw, 18.2)):
+        row = hhv.predict(sample)
         assert row["predicted_hhv_dry"] == pytest.approx(known, abs=0.35)
         assert row["predicted_hhv_dry_low"] < known < row["predicted_hhv_dry_high"]
         assert row["status"] == "ok"
@@ -75,6 +76,60 @@ def test_a_wrong_bomb_result_is_marked(wood):
     assert frame["residual_hhv_dry"][1] == pytest.approx(26 - frame["predicted_hhv_dry"][1], abs=1e-3)
 
 
+@pytest.mark.parametrize(
+    ("written", "slip"),
+    [
+        ({"hhv (dry)": 20.1 * 0.65}, "as received"),
+        ({"hhv (dry)": 18.77 * 0.65 - 0.02443 * 35}, "a net value as received"),
+        ({"hhv (MJ/kg, dry)": 20.1 / 3.6}, "in kWh/kg, not MJ/kg"),
+        ({"hhv (Btu/lb, dry)": 20.1 / 0.0041868}, "in kcal/kg, not Btu/lb"),
+    ],
+)
+def test_a_slip_of_basis_or_unit_is_named(wood, written, slip):
+    row = hhv.predict({**wood, "moisture": 35, **written}, basis="dry", fuel_type="spruce")
+    assert row["recheck"] and f"if it were {slip}: 20.1 MJ/kg" in row["notes"]
+
+
+def test_the_type_sharpens_the_interval_and_the_recheck(wood):
+    typed, untyped = (hhv.predict({**wood, "hhv": 22.2}, fuel_type=kind) for kind in ("spruce pellets", None))
+    assert (typed["fuel_type_used"], untyped["fuel_type_used"]) == ("softwood", None)
+    assert width(typed) < 2 < width(untyped)
+    assert typed["recheck"] and not untyped["recheck"] and "No slip" in typed["notes"]
+
+
+@pytest.mark.parametrize("kind", ["unobtainium", "wood and straw", "sewage sludge"])
+def test_a_type_that_cannot_be_used_changes_no_number(wood, kind):
+    row, plain = hhv.predict(wood, fuel_type=kind), hhv.predict(wood)
+    assert {name for name in row if row[name] != plain[name]} == {"status", "notes"}
+
+
+def test_type_ash_and_moisture_give_the_net_value():
+    row = hhv.predict({"fuel_type": "Fichte", "ash": 0.3, "moisture": 40}, basis="dry")
+    assert row["status"] == "ok" and row["predicted_hhv_dry"] == pytest.approx(20.3, abs=0.3)
+    assert row["predicted_lhv_ar"] == pytest.approx(
+        (row["predicted_hhv_dry"] - 0.2122 * 6.1 - 0.035) * 0.6 - 0.02443 * 40, abs=0.03
+    )
+
+
+def test_the_type_alone_gives_the_listed_value():
+    listed = fuel.types().select("fuel_type", listed="predicted_hhv_dry")
+    frame = hhv.predict(listed)
+    assert frame["predicted_hhv_dry"].to_numpy() == pytest.approx(frame["listed"].to_numpy(), abs=0.006)
+    assert frame["fuel_type_used"].equals(frame["fuel_type"])
+
+
+def test_a_measured_value_with_moisture_alone_is_converted():
+    row = hhv.predict({"hhv (dry)": 20, "moisture": 40})
+    assert (row["status"], row["predicted_hhv_ar"], row["recheck"]) == ("ok", 12, None)
+    assert row["predicted_lhv_ar_low"] < 10.225 < row["predicted_lhv_ar_high"] and width(row, "lhv_ar") < 0.8
+
+
+def test_a_large_table_of_every_level_gives_what_its_rows_give(wood):
+    few = pl.DataFrame([{"fuel_type": "pine", **wood}, wood, {"fuel_type": "straw", "ash": 5.0}, {"fuel_type": "peat"}])
+    many = hhv.predict(pl.concat([few] * 30_000)).select("^predicted.*$").unique(maintain_order=True)
+    assert many.equals(hhv.predict(few).select("^predicted.*$"))
+
+
 def test_a_fuel_outside_the_data_is_flagged():
     row = hhv.predict({"C": 2, "H": 0.5, "N": 0.1, "S": 0, "O": 2.4, "ash": 95})
     assert row["status"] == "warning" and "ash is outside" in row["notes"]
@@ -112,7 +167,14 @@ def test_predicting_imports_no_heavy_library(wood):
 def test_the_interval_holds_coals_known_only_by_their_proximate_analysis(reference_data):
     coals = read_fuels(reference_data / "hhv/coal_as_received.csv").dry
     estimate = default_model().estimate({name: coals[name] for name in ANALYSES[:3]})
-    assert np.mean(np.abs(estimate.value - coals["hhv"]) <= estimate.margin) > 0.85
+    assert coverage(coals["hhv"], estimate.interval.low, estimate.interval.high) > 0.85
+
+
+def test_a_coal_is_not_taken_for_a_char(reference_data):
+    coals = read_fuels(reference_data / "hhv/coal_as_received.csv").dry
+    table = pl.DataFrame({name: coals[name] for name in (*ANALYSES[:3], "hhv")}).drop_nans().filter(pl.col("ash") < 50)
+    typed, untyped = (hhv.predict(table, fuel_type=kind)["residual_hhv_dry"].median() for kind in ("coal", None))
+    assert abs(typed) < 0.5 and untyped > 2
 
 
 def test_it_beats_the_usual_formula_on_another_labs_fuels(reference_data):

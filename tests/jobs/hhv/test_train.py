@@ -31,6 +31,40 @@ def test_a_pellet_lab_does_not_bend_a_char(lab):
     assert abs(shift(hhv.train(flat).model, char)[0]) < 0.5
 
 
+@pytest.fixture
+def plant():
+    """Simulated spruce pellets, whose gross value scatters by 0.08 MJ/kg."""
+    random = np.random.default_rng(0)
+    usual = {"ash": (0.45, 0.08), "carbon": (50.6, 0.3), "hydrogen": (6.15, 0.08), "hhv": (20.55, 0.08)}
+    return pl.DataFrame({name: random.normal(*both, 230) for name, both in usual.items()}).with_columns(
+        fuel_type=pl.lit("spruce pellets")
+    )
+
+
+@pytest.mark.parametrize("unknown_then", [[], ["carbon", "hydrogen"], ["fuel_type"]])
+@pytest.mark.parametrize("unknown_now", [[], ["carbon", "hydrogen"], ["fuel_type"]])
+def test_own_results_shrink_the_interval_to_the_plants_scatter(plant, unknown_then, unknown_now):
+    frame = hhv.predict(plant.tail(200).drop(unknown_now), model=hhv.train(plant.head(30).drop(unknown_then)).model)
+    low, high = frame["predicted_hhv_dry_low"], frame["predicted_hhv_dry_high"]
+    assert (high - low).median() / 2 < 0.25 and frame["hhv"].is_between(low, high).mean() > 0.85
+
+
+@pytest.mark.parametrize("unknown", [[], ["carbon", "hydrogen"]])
+def test_the_gain_fades_for_other_fuels(plant, straw, unknown):
+    others = [straw, {"fuel_type": "beech", "ash": 0.5}, {"ash": 0.5, "carbon": 58, "hydrogen": 5.7}]
+    own, plain = hhv.predict(others, model=hhv.train(plant.head(30).drop(unknown)).model), hhv.predict(others)
+    widths = [frame["predicted_hhv_dry_high"] - frame["predicted_hhv_dry_low"] for frame in (own, plain)]
+    assert (widths[0] > 0.9 * widths[1]).all() and own["notes"].str.contains("unlike").all()
+    assert own["predicted_hhv_dry"].is_between(plain["predicted_hhv_dry_low"], plain["predicted_hhv_dry_high"]).all()
+
+
+@pytest.mark.parametrize("options", [{}, {"method": "linear"}, {"method": "network", "network": {"epochs": 50}}])
+def test_the_order_of_the_rows_does_not_matter(lab, options):
+    forward, backward = (hhv.train(table, **options) for table in (lab, lab.reverse()))
+    assert forward.model.checksum == backward.model.checksum
+    assert backward.tables["samples"]["measured"].to_list() == lab["hhv"].reverse().to_list()
+
+
 def test_an_extra_column_is_used(lab):
     lab = lab.with_columns(Lignin=np.random.default_rng(1).uniform(15, 35, len(lab)))
     lab = lab.with_columns(pl.col("hhv") + 0.1 * (pl.col("Lignin") - 25))

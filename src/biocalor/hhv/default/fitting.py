@@ -1,12 +1,9 @@
-"""Fitting the default model.
+"""Fitting the lattices.
 
 Each lattice is the mean of two learners that err differently, tabulated and then made to rise with carbon: a kernel
 regression and a median forest, both on top of a straight line. Errors in compiled fuel data are heavy-tailed, so all
 three minimise absolute rather than squared error.
 """
-
-from dataclasses import replace
-from functools import partial
 
 import numpy as np
 from scipy import sparse
@@ -18,15 +15,10 @@ from sklearn.ensemble import ExtraTreesRegressor
 from biocalor.arrays import Array, Indices, Mask
 from biocalor.hhv.catalogue import catalogue
 from biocalor.hhv.default.lattice import Lattice, coordinates
-from biocalor.hhv.default.model import DefaultModel, Level
-from biocalor.hhv.estimate import RECHECK_LEVEL
-from biocalor.learning.folds import group_folds, splits
-from biocalor.learning.inputs import Inputs, ranges_of, take
-from biocalor.learning.intervals import half_width
-from biocalor.learning.parallel import parallel_map
+from biocalor.learning.inputs import Inputs, count
 
-_WITH_ASH = [("carbon", "ash", "hydrogen", "nitrogen", "sulfur")[:count] for count in (5, 4, 3, 2)]
-_ELEMENTS = [("carbon", "hydrogen", "nitrogen")[:count] for count in (3, 2, 1)]
+_WITH_ASH = [("carbon", "ash", "hydrogen", "nitrogen", "sulfur")[:size] for size in (5, 4, 3, 2)]
+_ELEMENTS = [("carbon", "hydrogen", "nitrogen")[:size] for size in (3, 2, 1)]
 _PROXIMATE = ("fixed_carbon", "ash")
 INPUT_SETS = [*_WITH_ASH[:3], *_ELEMENTS[:2], _WITH_ASH[3], _ELEMENTS[2], _PROXIMATE]
 INPUT_SETS += [("ash",), ("fixed_carbon",), ("volatile_matter",)]
@@ -45,62 +37,14 @@ _LENGTHS = {
 }
 _LEAST_CARBON_SLOPE = 0.02
 _TREES = 120
-_CALIBRATION_LEVEL = 0.915  # a little over 90%, as other labs' errors have run larger than these groups'
 
 
-def fit_default(inputs: Inputs, hhv: Array, groups: Indices) -> DefaultModel:
-    """Lattices from all rows; their blends and intervals from errors on groups that they did not see."""
-    rows = [(np.arange(len(hhv)), np.arange(0)), *splits(group_folds(groups, 5))]
-    fits = parallel_map(partial(_fit_all, inputs, hhv), [training for training, _ in rows], "Fitting lattices")
-    held_out, distances = np.full((2, len(INPUT_SETS), len(hhv)), np.nan)
-    for (_, unseen), lattices in zip(rows[1:], fits[1:], strict=True):
-        for place, lattice in enumerate(lattices):
-            known = unseen[_has(inputs, lattice.names)[unseen]]
-            held_out[place, known], distances[place, known] = lattice.evaluate(take(inputs, known))
-
-    best = np.where(np.isnan(held_out[0]), held_out[INPUT_SETS.index(_PROXIMATE)], held_out[0])
-    scale = _error_scale(best, np.abs(best - hhv))
-    levels, ratios = [], []
-    for place, names in enumerate(INPUT_SETS):
-        widening = np.clip(distances[place], 1, 5)
-
-        def relative_error(predicted: Array, widening: Array = widening) -> Array:
-            return (predicted - hhv) / (np.interp(predicted, *scale) * widening)
-
-        errors = relative_error(held_out[place])
-        margin = half_width(errors, _CALIBRATION_LEVEL)
-        if names == ("carbon", "ash"):  # beside hydrogen, the proximate analysis adds nothing measurable
-            other, shares = INPUT_SETS.index(_PROXIMATE), np.linspace(0, 0.5, 11)
-            blends = [relative_error((1 - share) * held_out[place] + share * held_out[other]) for share in shares]
-            chosen = int(np.argmin([np.nanmean(np.abs(blend)) for blend in blends]))
-            # Rows with both analyses are not a random part of the data, so only the gain on them is carried over.
-            gain = min(1, half_width(blends[chosen]) / half_width(blends[0]))
-            levels.append(Level({place: float(1 - shares[chosen]), other: float(shares[chosen])}, margin * gain))
-        levels.append(Level({place: 1.0}, margin))
-        ratios.append(half_width(errors, RECHECK_LEVEL) / margin)
-    model = DefaultModel(fits[0], levels, scale, ratios[0], ranges_of({**inputs, "hhv": hhv}), {})
-    return replace(model, levels=[_no_narrower_than_fuller(model, level) for level in levels])
+def has(inputs: Inputs, names: tuple[str, ...]) -> Mask:
+    return np.logical_and.reduce([np.ones(count(inputs), dtype=bool), *(np.isfinite(inputs[name]) for name in names)])
 
 
-def _no_narrower_than_fuller(model: DefaultModel, level: Level) -> Level:
-    fuller = [other.margin for other in model.levels if model.needs(other) > model.needs(level)]
-    return replace(level, margin=max([level.margin, *fuller]))
-
-
-def _error_scale(predicted: Array, errors: Array) -> Array:
-    """How the size of errors changes with the predicted value, by a Gaussian window over its rank."""
-    order = np.argsort(predicted)
-    ranks, places = np.linspace(0, 1, len(order)), np.linspace(0.02, 0.98, 13)
-    window = np.exp(-0.5 * ((ranks - places[:, None]) / 0.08) ** 2)
-    return np.array([np.quantile(predicted, places), window @ errors[order] / window.sum(axis=1) / errors.mean()])
-
-
-def _has(inputs: Inputs, names: tuple[str, ...]) -> Mask:
-    return np.logical_and.reduce([np.isfinite(inputs[name]) for name in names])
-
-
-def _fit_all(inputs: Inputs, hhv: Array, rows: Indices) -> list[Lattice]:
-    subsets = [(names, rows[_has(inputs, names)[rows]]) for names in INPUT_SETS]
+def fit_lattices(inputs: Inputs, hhv: Array, rows: Indices) -> list[Lattice]:
+    subsets = [(names, rows[has(inputs, names)[rows]]) for names in INPUT_SETS]
     return [fit_lattice({name: inputs[name][known] for name in names}, hhv[known]) for names, known in subsets]
 
 
@@ -113,7 +57,7 @@ def fit_lattice(inputs: Inputs, hhv: Array) -> Lattice:
     nodes = grid.reshape(len(names), -1)
 
     terms = np.column_stack([points.T, np.ones(len(hhv))])
-    line = _least_absolute(terms * share[:, None], hhv, np.full(len(names) + 1, 1e-6))
+    line = least_absolute(terms * share[:, None], hhv, np.full(len(names) + 1, 1e-6))
     residual = hhv / share - terms @ line
     smooth, smooth_nodes = (_even_scale(values, names) for values in (points, nodes))
     penalty, leaf = (0.2, 2) if len(names) > 3 else (0.3, 3) if names[0] == "carbon" else (3.0, 10)
@@ -145,13 +89,13 @@ def _toward_formula(ash_free: Inputs, line: Array, correction: Array) -> Array:
     return (1 - weight) * correction + weight * (formula - line)
 
 
-def _knots(values: Array, count: int) -> Array:
+def _knots(values: Array, size: int) -> Array:
     """Dense where the data is, and no further apart than a few even steps where it is not."""
     ordered = np.unique(values)
     rank = 0.7 * np.searchsorted(np.sort(values), ordered) / len(values) + 0.3 * (ordered - ordered[0]) / np.ptp(
         ordered
     )
-    return np.interp(np.linspace(0, rank[-1], count), rank, ordered)
+    return np.interp(np.linspace(0, rank[-1], size), rank, ordered)
 
 
 def _even_scale(points: Array, names: tuple[str, ...]) -> Array:
@@ -162,7 +106,7 @@ def _even_scale(points: Array, names: tuple[str, ...]) -> Array:
     )
 
 
-def _least_absolute(terms: Array, target: Array, penalty: Array) -> Array:
+def least_absolute(terms: Array, target: Array, penalty: Array) -> Array:
     """Penalised coefficients of least (smoothed) absolute error, by reweighting."""
     weight, coefficients = np.ones(len(target)), np.zeros(terms.shape[1])
     for _ in range(10):
@@ -182,7 +126,7 @@ def _kernel_regression(known: Array, wanted: Array, residual: Array, share: Arra
     values, vectors = np.linalg.eigh(kernel(centres))
     whiten = vectors[:, values > 1e-7] / np.sqrt(values[values > 1e-7])
     terms = kernel(known) @ whiten * share[:, None]
-    return kernel(wanted) @ (whiten @ _least_absolute(terms, residual * share, np.full(terms.shape[1], penalty)))
+    return kernel(wanted) @ (whiten @ least_absolute(terms, residual * share, np.full(terms.shape[1], penalty)))
 
 
 def _views(points: Array, names: tuple[str, ...], line: Array) -> Array:

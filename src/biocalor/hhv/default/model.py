@@ -1,118 +1,168 @@
-"""The default model: for each set of inputs that a row may have, a lattice and the width of its interval."""
+"""The default model. A row's analyses give one estimate; its fuel type gives two more, which are weighed with it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from biocalor.arrays import Array, Indices
+from biocalor.arrays import Array, Indices, Mask
+from biocalor.fuel.fuel_types import UNKNOWN, fuel_types
 from biocalor.fuel.quantities import ANALYSES
-from biocalor.hhv.default.lattice import Lattice
-from biocalor.hhv.estimate import Estimate, outside_ranges
-from biocalor.learning.inputs import Inputs, Ranges, column, stored_ranges
+from biocalor.hhv.default.levels import Levels, completed
+from biocalor.hhv.default.type_lines import Spread, along, terms
+from biocalor.hhv.estimate import Estimate
+from biocalor.learning.inputs import Inputs, Ranges, column, take
 from biocalor.learning.model_file import ModelFile
+from biocalor.learning.parallel import for_blocks
 
-KIND = "hhv-default"
-_NOTHING_USABLE = "Cannot estimate: the row has no carbon, ash, volatile matter or fixed carbon."
+KIND = "hhv-typed"
+_BLOCK = 32_768  # rows whose working arrays stay in the processor's cache
+_USUAL_GAP = 0.6  # MJ/kg between the estimates from the two analyses; a row with only one counts as usual
+_TOWARD_COAL = 0.4  # the skew of an interval that is doubled to hold coals, which lie above chars
+_NOTHING_USABLE = "Cannot estimate: the row has no fuel type, carbon, ash, volatile matter or fixed carbon."
+
+
+def type_codes(inputs: Inputs) -> Indices:
+    """The input ``fuel_type`` holds each row's code, or NaN."""
+    return np.nan_to_num(column(inputs, "fuel_type"), nan=UNKNOWN).astype(np.intp)
 
 
 @dataclass(frozen=True)
-class Level:
-    """How rows with certain inputs are answered."""
+class Opinions:
+    """The separate estimates of some rows' gross values [MJ/kg, dry]."""
 
-    weights: dict[int, float]
-    """The share of each lattice, by its place; they sum to one."""
-    margin: float
-    """Half the 90% interval, where ``DefaultModel.scale`` is one."""
+    lattice: Array
+    line: Array
+    """The type's line on the same analyses."""
+    typical: Array
+    """The type's usual value at the row's ash."""
+    proximate: Array
+    """The type's line on the proximate analysis, where that is a second one; else NaN."""
+    distance: Array
+    terms: Array
+    share: Array
+
+    def weighed(self, shares: Array) -> Array:
+        """``shares`` holds those of the line and of the typical value; the lattice has the rest."""
+        return self.lattice + shares[:, 0] * (self.line - self.lattice) + shares[:, 1] * (self.typical - self.lattice)
+
+    def signs(self, value: Array, typed: Mask) -> Array:
+        """What tells of a large error: an unusual fuel, and estimates that disagree."""
+        gap = np.abs(self.lattice - self.proximate)
+        apart = [typed * np.abs(self.lattice - self.typical), np.where(np.isnan(gap), _USUAL_GAP, gap)]
+        return np.vstack([value / self.share, self.distance, *apart, self.terms[1:5]])  # sulfur, a fifth, tells nothing
+
+
+def opinions(
+    names: tuple[str, ...],
+    lines: Mapping[tuple[str, ...], Array],
+    analyses: Inputs,
+    types: Indices,
+    lattice: tuple[Array, Array] | None,
+) -> Opinions:
+    """For the level that needs ``names``. ``lattice`` is its value and distance, unless the type is all there is."""
+
+    def by_line(inputs: tuple[str, ...]) -> Array:
+        rows, share = terms(analyses, inputs)
+        return share * along(lines[inputs], types, rows)
+
+    rows, share = terms(analyses, names)
+    line, typical = share * along(lines[names], types, rows), by_line(("ash",) if "ash" in names else ())
+    second = "carbon" in names and "ash" in names
+    proximate = by_line(("fixed_carbon", "ash")) if second else np.full(len(types), np.nan)
+    value, distance = lattice or (typical, np.zeros(len(types)))
+    return Opinions(value, line, typical, proximate, distance, rows, share)
+
+
+@dataclass(frozen=True)
+class TypedLevel:
+    """Tables with a row for each type."""
+
+    lines: Array
+    shares: Array
+    hydrogen: Array
+    """A line for a missing hydrogen, and last its 90% margin."""
+    spread: Spread
 
 
 @dataclass(frozen=True)
 class DefaultModel:
-    lattices: list[Lattice]
-    levels: list[Level]
-    """A row takes the first whose inputs it has."""
-    scale: Array
-    """Predicted values (first row) and how large errors are there, relative to the average (second row)."""
+    levels: Levels
+    typed: list[TypedLevel]
+    """One for each level, and a last for the type alone."""
+    types: tuple[str, ...]
     recheck_ratio: float
-    ranges: Ranges
     provenance: dict[str, str]
-    inputs: tuple[str, ...] = ANALYSES
+    inputs = ANALYSES
+    uses_types = True
 
-    def needs(self, level: Level) -> set[str]:
-        return {name for place in level.weights for name in self.lattices[place].names}
+    @property
+    def ranges(self) -> Ranges:
+        return self.levels.ranges
 
-    def level_of(self, inputs: Inputs) -> Indices:
-        """Each row's place in ``levels``; -1 where it has too little."""
-        known = sum(np.isfinite(column(inputs, name)).astype(np.uint8) << bit for bit, name in enumerate(ANALYSES))
-        patterns = np.arange(2 ** len(ANALYSES))
-        chosen = np.full(len(patterns), -1)
-        for place, level in reversed(list(enumerate(self.levels))):
-            needed = sum(1 << ANALYSES.index(name) for name in self.needs(level))
-            chosen[patterns & needed == needed] = place
-        return chosen[known]
+    def needs(self, level: int) -> tuple[str, ...]:
+        return self.levels.needs(level) if 0 <= level < len(self.levels.weights) else ()
+
+    @cached_property
+    def _places(self) -> Indices:
+        """Each code's row in the tables. A type that is newer than the model takes its nearest ancestor's."""
+        known = [[name for name in kind.lineage if name in self.types] for kind in fuel_types().values()]
+        return np.array([*(self.types.index(names[0]) if names else UNKNOWN for names in known), UNKNOWN])
 
     def estimate(self, inputs: Inputs) -> Estimate:
-        inputs = {name: column(inputs, name) for name in ANALYSES}
-        # Volatile matter stands for fixed carbon, as by difference, in rows that were not completed on reading.
-        rest = 100 - inputs["ash"] - inputs["volatile_matter"]
-        inputs["fixed_carbon"] = np.where(np.isnan(inputs["fixed_carbon"]), rest, inputs["fixed_carbon"])
-        chosen = self.level_of(inputs)
-        value, margin, distance = np.full((3, len(chosen)), np.nan)
-        thin, coal_like = np.zeros((2, len(chosen)), dtype=bool)
-        for place in np.flatnonzero(np.bincount(chosen + 1)[1:]):
-            level, rows = self.levels[place], chosen == place
-            needs = self.needs(level)
-            part = inputs if rows.all() else {name: inputs[name][rows] for name in needs}
-            found = [(weight, *self.lattices[index].evaluate(part)) for index, weight in level.weights.items()]
-            value[rows] = sum(weight * values for weight, values, _ in found)
-            distance[rows] = found[0][2]
-            margin[rows] = level.margin
-            thin[rows] = len(needs) == 1 and "carbon" not in needs
-            if "fixed_carbon" in needs and "carbon" not in needs:  # the data's fuels of much fixed carbon are chars
-                coal_like[rows] = part["fixed_carbon"] > 38
-                margin[rows] *= np.interp(part["fixed_carbon"], [38, 50], [1, 2])
-        value = np.maximum(value, 0)
-        margin *= np.interp(value, self.scale[0], self.scale[1]) * np.clip(distance, 1, 5)
-        warnings = outside_ranges(inputs, self.ranges, ANALYSES, slack=0.02)
-        warnings += [
-            (distance > 1, "Few training fuels are like this one, so the interval is wider and less certain."),
-            (
-                coal_like,
-                "A coal with these contents has several MJ/kg more than a char. Add C and H to tell.",
-            ),
-            (thin, "The estimate rests on one value, which says little about a char, coal or waste. Add the carbon."),
-        ]
-        return Estimate(value, margin, self.recheck_ratio, warnings, [(chosen < 0, _NOTHING_USABLE)])
+        analyses, codes = completed(inputs), type_codes(inputs)
+        levels, types = self.levels.of(analyses), self._places[codes]
+        woody = np.array([*(kind.origin == "wood" for kind in fuel_types().values()), False])[codes]
+        found = np.empty((6, len(levels)))
+
+        def fill(block: slice) -> None:
+            for level, rows in self.levels.groups(levels[block]):
+                part = take(take(analyses, block), rows)
+                found[:, block][:, rows] = self._at_level(level, part, types[block][rows], woody[block][rows])
+
+        for_blocks(fill, len(levels), _BLOCK)
+        nothing = (levels < 0) & (types < 0)
+        found[:, nothing] = np.nan
+        value, margin, skew, distance, hydrogen, hydrogen_margin = found
+        widening, warnings = self.levels.doubts(analyses, levels, distance, types < 0)
+        skew += (widening / np.clip(distance, 1, 5) - 1) * (_TOWARD_COAL - skew)
+        hydrogen[types < 0] = np.nan
+        refusals = [(nothing, _NOTHING_USABLE)]
+        return Estimate(
+            value, margin * widening, self.recheck_ratio, warnings, refusals, skew, (hydrogen, hydrogen_margin)
+        )
+
+    def _at_level(self, level: int, analyses: Inputs, types: Indices, woody: Mask) -> list[Array]:
+        own, lines = self.typed[level], {self.needs(place): one.lines for place, one in enumerate(self.typed)}
+        lattice = self.levels.evaluate(level, analyses) if level >= 0 else None
+        held = opinions(self.needs(level), lines, analyses, types, lattice)
+        value = np.maximum(held.weighed(own.shares.take(types, axis=0)), 0)
+        margin, skew = own.spread(held.signs(value, types >= 0), types, woody)
+        hydrogen = np.maximum(held.share * along(own.hydrogen[:, :-1], types, held.terms), 0)
+        return [value, margin, skew, held.distance, hydrogen, own.hydrogen[:, -1].take(types)]
 
     def stored(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
         """The parameters for a manifest, and the arrays."""
-        arrays: dict[str, NDArray[Any]] = {"scale": self.scale}
-        for place, lattice in enumerate(self.lattices):
-            arrays |= {f"lattice{place}": np.concatenate([lattice.line, lattice.spread, *lattice.knots])}
-            arrays |= {f"nodes{place}": lattice.nodes}
-        parameters = {
-            "lattices": [list(lattice.names) for lattice in self.lattices],
-            "levels": [
-                {"weights": [*map(list, level.weights.items())], "margin": level.margin} for level in self.levels
-            ],
-            "recheck_ratio": self.recheck_ratio,
-            "ranges": {name: list(ends) for name, ends in self.ranges.items()},
-        }
-        return parameters, arrays
+        parameters, arrays = self.levels.stored()
+        for place, one in enumerate(self.typed):
+            arrays[f"types{place}"] = np.hstack([one.lines, one.hydrogen, one.shares, one.spread.by_type])
+            arrays[f"signs{place}"] = np.vstack([one.spread.knots, one.spread.by_sign.reshape(8, -1)])
+        return parameters | {"types": list(self.types), "recheck_ratio": self.recheck_ratio}, arrays
 
     @classmethod
     def from_parts(cls, parameters: Mapping[str, Any], file: ModelFile) -> Self:
-        lattices = []
-        for place, names in enumerate(parameters["lattices"]):
-            nodes = file.arrays[f"nodes{place}"]
-            sizes = [len(names) + 1, len(names), *nodes.shape[:-2]]
-            line, spread, *knots = np.split(file.arrays[f"lattice{place}"], np.cumsum(sizes))
-            lattices.append(Lattice(tuple(names), knots, line, spread, nodes))
-        levels = [Level(dict(level["weights"]), float(level["margin"])) for level in parameters["levels"]]
-        ranges = stored_ranges(parameters["ranges"])
-        return cls(lattices, levels, file.arrays["scale"], float(parameters["recheck_ratio"]), ranges, file.provenance)
+        levels, types, typed = Levels.from_parts(parameters, file), tuple(map(str, parameters["types"])), []
+        for place in range(len(levels.weights) + 1):
+            table, signs = file.arrays[f"types{place}"], file.arrays[f"signs{place}"]
+            if len(table) != len(types) + 1 or len(signs) != 11:
+                raise ValueError("the tables do not match the types")
+            lines, hydrogen = np.hsplit(table[:, :-4], [table.shape[1] // 2 - 2])
+            spread = Spread(signs[:3], table[:, -2:], signs[3:].reshape(4, -1))
+            typed.append(TypedLevel(lines, table[:, -4:-2], hydrogen, spread))
+        return cls(levels, typed, types, float(parameters["recheck_ratio"]), file.provenance)
 
     @classmethod
     def from_file(cls, file: ModelFile) -> Self:

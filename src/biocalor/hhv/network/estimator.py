@@ -17,7 +17,7 @@ class BackpropagationNetwork(RegressorMixin, BaseEstimator):
     """Logistic units throughout, trained sample by sample with momentum. The defaults are the paper's.
 
     Inputs and target are scaled to 0.1-0.9 by the training rows. With ``early_stopping``, a fifth of the rows is held
-    back, and the network that did best on them is kept.
+    back, and the network that did best on them is kept. The order of the rows does not matter.
     """
 
     def __init__(
@@ -45,7 +45,7 @@ class BackpropagationNetwork(RegressorMixin, BaseEstimator):
             else check_random_state(self.random_state).randint(2**31 - 1)
         )
         settings = Settings(tuple(self.hidden_layer_sizes), self.learning_rate, self.momentum, self.epochs, seed)
-        training = plan_training(settings, np.arange(len(rows)), None, self.early_stopping)
+        training = plan_training(settings, np.lexsort([*rows.T, target]), None, self.early_stopping)
         (trained,) = train_networks(rows, target.astype(np.float64), [training], "Training the network")
         self.network_, self.n_iter_ = trained.network, trained.epochs
         return self

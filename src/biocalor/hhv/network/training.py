@@ -16,6 +16,7 @@ from biocalor.learning.parallel import parallel_map
 from biocalor.progress import track
 
 MAX_UNITS, MAX_LAYERS, MAX_EPOCHS = 500, 10, 10_000_000
+_MOST_SHOWN = 3_000_000  # rows times epochs; the paper's are 1.1 million
 _STEPS_AT_ONCE = 2e8  # weight updates between looks at progress, early stopping and Ctrl-C
 
 
@@ -36,6 +37,11 @@ class Settings:
             raise InputError("The learning rate must be above 0 and at most 10, and the momentum from 0 to below 1.")
         if not 1 <= self.epochs <= MAX_EPOCHS or self.seed < 0:
             raise InputError(f"Epochs must be from 1 to {MAX_EPOCHS:,}, and the seed must not be negative.")
+
+
+def usual_settings(rows: int, epochs: int = Settings.epochs) -> Settings:
+    """The paper's, with fewer epochs for a large table."""
+    return Settings(epochs=max(1, min(epochs, _MOST_SHOWN // rows)))
 
 
 def untrained(inputs: Array, target: Array, settings: Settings) -> Network:

@@ -31,7 +31,7 @@ class NetworkOptions(TypedDict, total=False):
     hidden: Annotated[Sequence[int], _Network("Units in each hidden layer; the default is 6,6.", "Hidden layers")]
     learning_rate: Annotated[float, _Network("The default is 0.3.")]
     momentum: Annotated[float, _Network("The default is 0.4.")]
-    epochs: Annotated[int, _Network("The default is 15,000; in fine-tuning, up to 1,000 with early stopping.")]
+    epochs: Annotated[int, _Network("The default is 15,000 (1,000 in fine-tuning), and fewer for a large table.")]
     seed: Annotated[int, _Network("Seeds the weights and the splits; the default is 0.")]
 
 
@@ -78,7 +78,9 @@ def bomb_results(
         for name in names:
             fuels.notes.error(np.isnan(inputs[name]), "It has no {}.", spoken(name))
     else:
-        fuels.notes.error(default_model().level_of(inputs) < 0, "It has no carbon, ash or volatile matter.")
+        fuels.notes.error(
+            np.isnan(default_model().estimate(inputs).value), "It has no fuel type, carbon, ash or volatile matter."
+        )
     rows, failed = np.flatnonzero(~fuels.notes.failed), np.flatnonzero(fuels.notes.failed)
     reasons = fuels.notes.columns()["notes"]
     left_out = " ".join(f"Row {table.lines[row]}: {reasons[int(row)]}" for row in failed[:3])
@@ -86,8 +88,12 @@ def bomb_results(
         left_out = f"Left out: {len(failed):,} of {len(table):,} rows. {left_out}"
         fuels.messages.append(Caution(left_out))
 
-    keys = table.frame[table.find(group)].cast(pl.String).fill_null("") if group else fuels.names
-    groups = keys.gather(rows).rank("dense").to_numpy().astype(np.intp)
+    # An order of the rows' own, so that no result depends on the order in the table.
+    named = table.find(group) if group else next(iter(fuels.label), None)
+    keys = table.frame[named].cast(pl.String) if named else pl.repeat(None, len(table), dtype=pl.String, eager=True)
+    ranks = (keys.fill_null("") if group else keys).rank("dense").fill_null(0).to_numpy().astype(np.intp)
+    rows = rows[np.lexsort([values[rows] for values in (ranks, *inputs.values(), fuels.dry["hhv"])])]
+    groups = np.where(ranks[rows] > 0, ranks[rows], -1 - np.arange(len(rows)))
     if group is None and len(np.unique(groups)) < least:  # the names are kinds of fuel, not samples
         groups = np.arange(len(rows))
     if len(rows) < least:
@@ -106,4 +112,4 @@ def bomb_results(
             raise InputError(
                 f"{table.name}: {spoken(name)} is the same in every row, so nothing can be learned from it."
             )
-    return BombResults(names, inputs, hhv, groups, fuels.names.gather(rows))
+    return BombResults(names, inputs, hhv, groups, fuels.names.gather(rows), np.argsort(rows))

@@ -59,7 +59,7 @@ def correlations(
     values, outside = apply_all(model_inputs(fuels, model))
     ours = predicted_columns("hhv_dry", estimate.interval)
     columns = {**ours, **_consensus(fuels, values, outside), **{key: value.round(4) for key, value in values.items()}}
-    samples = fuels.table.extended({**columns, **fuels.notes.columns()})
+    samples = fuels.table.extended({**columns, **fuels.types.columns(), **fuels.notes.columns()})
     unit = Finding("Values are gross, in MJ/kg of dry fuel. A value that no fuel has is left blank.")
     messages = [*fuels.messages, _SCOPE, unit]
     measured = fuels.dry["hhv"]

@@ -8,9 +8,10 @@ from biocalor.errors import InputError
 from biocalor.fuel.reading import FuelOptions, read_fuels
 from biocalor.hhv.default.adaptation import AdaptedModel
 from biocalor.hhv.default.model import DefaultModel
+from biocalor.hhv.default.released import UntypedModel
 from biocalor.hhv.importance import STEP, relative_importance, response_curves, summary
 from biocalor.hhv.models import ModelChoice, load
-from biocalor.hhv.values import estimate_fuels, model_inputs
+from biocalor.hhv.values import estimate_fuels, model_inputs, type_columns
 from biocalor.jobs.definition import job
 from biocalor.jobs.result import Result, predicted_columns
 from biocalor.messages import Finding
@@ -40,7 +41,12 @@ def explain(
         f"importance_{name}": np.where(np.isnan(value), np.nan, index).round(5) for name, index in indices.items()
     }
     frame = fuels.table.extended(
-        {**predicted_columns("hhv_dry", estimate.interval), **columns, **fuels.notes.columns()}
+        {
+            **predicted_columns("hhv_dry", estimate.interval),
+            **columns,
+            **type_columns(fuels, chosen),
+            **fuels.notes.columns(),
+        }
     )
     overall = summary(indices)
     messages = [
@@ -51,7 +57,7 @@ def explain(
         ),
         Finding(f"Over the table: {', '.join(f'{name} {mean:+.3f}' for name, mean, *_ in overall.iter_rows())}."),
     ]
-    if isinstance(chosen, DefaultModel | AdaptedModel):
+    if isinstance(chosen, DefaultModel | AdaptedModel | UntypedModel):
         messages.append("This model takes oxygen as the rest, so another element or ash rises at oxygen's expense.")
     tables = {"importance": overall, "response curves": response_curves(chosen, inputs, value)}
     shown = [*fuels.label, *columns, "status"]

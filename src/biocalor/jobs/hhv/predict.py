@@ -9,9 +9,9 @@ import polars as pl
 from biocalor.arrays import Array
 from biocalor.fuel.arithmetic import net_with_moisture, with_moisture
 from biocalor.fuel.reading import FuelOptions, Fuels, read_fuels
-from biocalor.hhv.estimate import Estimate
 from biocalor.hhv.models import ModelChoice, load
-from biocalor.hhv.values import HeatingValues, heating_values
+from biocalor.hhv.recheck import recheck
+from biocalor.hhv.values import HeatingValues, heating_values, type_columns
 from biocalor.jobs.definition import job
 from biocalor.jobs.result import Result, predicted_columns
 from biocalor.learning.intervals import Interval
@@ -34,25 +34,30 @@ def predict(table: TableSource, *, model: ModelChoice = None, **options: Unpack[
     """
     chosen = load(model)
     fuels = read_fuels(table, **options)
-    values = heating_values(fuels, chosen, noted=np.ones(len(fuels), dtype=bool))
+    values = heating_values(fuels, chosen)
+    estimate, used = values.estimate, type_columns(fuels, chosen)
+    for rows, sentence in estimate.warnings:
+        fuels.notes.warn(rows & values.measured & ~np.isnan(estimate.value), sentence)
+    unchecked = values.measured & np.isnan(estimate.value)
+    fuels.notes.inform(unchecked, "The model has too little to check the measured value, which is only converted.")
     columns: dict[str, Array | pl.Series] = {**_value_columns(fuels, values)}
-    shown = [*fuels.label, *list(columns)[::3]]
+    shown = [*fuels.label, *(used if used and fuels.types.known.any() else ()), *list(columns)[::3]]
     messages = [*fuels.messages, Finding("Values are in MJ/kg: hhv is gross, lhv is net, and ar is as received.")]
     if "predicted_hhv_ar" not in columns:
         messages.append("As-received values cannot be estimated without the total moisture.")
     if values.measured.any():
         measured = np.where(values.measured & ~fuels.notes.failed, values.gross, np.nan)
-        columns |= _check_measurements(fuels, measured, values.estimate, messages)
+        columns |= _check_measurements(fuels, measured, values, messages)
         shown.append("residual_hhv_dry")
-    frame = fuels.table.extended({**columns, **fuels.notes.columns()})
+    frame = fuels.table.extended({**columns, **used, **fuels.notes.columns()})
     return Predicted(frame, messages, chosen.provenance, shown=[*shown, "status"], source=fuels.table, fuels=fuels)
 
 
 def _value_columns(fuels: Fuels, values: HeatingValues) -> dict[str, Array]:
     """The model's gross value and the best net value: dry and, if any row has its moisture, as received."""
-    gross = values.estimate.interval
-    best = np.where(np.isnan(values.estimate.value), np.nan, values.net)
-    net = Interval.around(best, values.net_margin)
+    gross, net = values.estimate.interval, values.net_interval
+    if (unchecked := values.measured & np.isnan(gross.value)).any():
+        gross = Interval(*(np.where(unchecked, *ends) for ends in zip(values.gross_interval, gross, strict=True)))
     columns = {**predicted_columns("hhv_dry", gross), **predicted_columns("lhv_dry", net)}
     if not (unknown := np.isnan(fuels.moisture)).all():
         columns |= predicted_columns("hhv_ar", gross.map(lambda dry: with_moisture(dry, fuels.moisture)))
@@ -62,17 +67,10 @@ def _value_columns(fuels: Fuels, values: HeatingValues) -> dict[str, Array]:
 
 
 def _check_measurements(
-    fuels: Fuels, measured: Array, estimate: Estimate, messages: list[str]
+    fuels: Fuels, measured: Array, values: HeatingValues, messages: list[str]
 ) -> dict[str, Array | pl.Series]:
-    residual = measured - estimate.value
-    suspect = np.abs(residual) > estimate.margin * estimate.recheck_ratio
-    fuels.notes.warn(
-        suspect,
-        "Recheck: the measured gross value, {} MJ/kg dry, is outside the 99% interval around the predicted {}. "
-        "Check the bomb result, its basis and the analysis.",
-        measured,
-        estimate.value,
-    )
+    estimate = values.estimate
+    residual, suspect = measured - estimate.value, recheck(fuels, measured, values)
     if (score := scores(measured, estimate.value))["rows"]:
         messages.append(
             Finding(
@@ -80,5 +78,5 @@ def _check_measurements(
                 f"mean absolute error on those is {score['mae']:.2f} MJ/kg; {suspect.sum():,} to recheck."
             )
         )
-    recheck = pl.Series(suspect).scatter(np.flatnonzero(np.isnan(residual)), None)
-    return {"measured_hhv_dry": measured.round(4), "residual_hhv_dry": residual.round(4), "recheck": recheck}
+    flags = pl.Series(suspect).scatter(np.flatnonzero(np.isnan(residual)), None)
+    return {"measured_hhv_dry": measured.round(4), "residual_hhv_dry": residual.round(4), "recheck": flags}

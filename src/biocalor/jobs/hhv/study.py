@@ -14,7 +14,7 @@ from biocalor.hhv.bomb_results import BombResults
 from biocalor.hhv.importance import relative_importance, summary
 from biocalor.hhv.models import default_model
 from biocalor.hhv.network.sweeps import depth_trainings, sweep_table, sweep_trainings, through_training
-from biocalor.hhv.network.training import Settings, Training, train_networks
+from biocalor.hhv.network.training import Training, train_networks, usual_settings
 from biocalor.hhv.ranking import apply_all, rank
 from biocalor.hhv.regression import NetworkModel, along_line, fit_line
 from biocalor.jobs.definition import slow_job
@@ -58,12 +58,13 @@ def study(
     """
     if not 1 <= repeats <= MAX_REPEATS:
         raise InputError(f"The number of splits must be from 1 to {MAX_REPEATS:,}.")
-    fuels, settings = read_fuels(table, **options), network_settings(network, Settings())
+    fuels = read_fuels(table, **options)
     names = input_names(fuels, inputs)
     samples = bomb_results(fuels, names, least=max(20, 2 * len(names) + 4))
     others = None if external is None else _read_external(external, options)
     outside = None if others is None else bomb_results(others, names, 2, varied=False)
     rows, hhv = samples.matrix, samples.hhv
+    settings = network_settings(network, usual_settings(len(hhv)))
     halves = [random_split(len(hhv), round(TRAINING_SHARE * len(hhv)), seed=settings.seed + i) for i in range(repeats)]
     taught, test = halves[0]
 
@@ -100,7 +101,9 @@ def study(
         "comparison": rank(hhv[test], {**{name: values[test] for name, values in first.items()}, **formulas}, beyond),
         "samples": _sample_table(
             samples, first, {f"importance_{name}": index for name, index in indices.items()}
-        ).insert_column(1, pl.Series("set", np.where(np.isin(np.arange(len(hhv)), test), "test", "training"))),
+        ).insert_column(1, pl.Series("set", np.where(np.isin(np.arange(len(hhv)), test), "test", "training")))[
+            samples.table_order
+        ],
         "splits": by_split,
         "importance": summary(indices),
     }
@@ -108,7 +111,7 @@ def study(
         beyond_table = predictions(outside)
         formulas, beyond = apply_all(outside.inputs)
         tables["external"] = rank(outside.hhv, {**beyond_table, **formulas}, beyond)
-        tables["external samples"] = _sample_table(outside, beyond_table, {})
+        tables["external samples"] = _sample_table(outside, beyond_table, {})[outside.table_order]
     messages = [
         *fuels.messages,
         *(type(text)(f"External set: {text}") for text in (others.messages if others else [])),

@@ -9,14 +9,14 @@ import polars as pl
 from biocalor.errors import InputError
 from biocalor.fuel.reading import FuelOptions, read_fuels
 from biocalor.hhv.models import ModelChoice, load
-from biocalor.hhv.network.training import Settings
+from biocalor.hhv.network.training import usual_settings
 from biocalor.hhv.regression import NetworkModel
 from biocalor.hhv.training import adapt, fit_linear, fit_network, model_file
 from biocalor.jobs.definition import training
 from biocalor.jobs.hhv._learning import InputColumns, NetworkOptions, bomb_results, input_names, network_settings
 from biocalor.jobs.result import Result
 from biocalor.learning.metrics import scores
-from biocalor.messages import Finding
+from biocalor.messages import Caution, Finding
 from biocalor.options import Hint, option, setting
 from biocalor.tables.read import TableSource
 
@@ -62,27 +62,30 @@ def train(
 
     unadapted = before.estimate(samples.inputs)
     if method == "adapt":
-        fit = adapt(samples, unadapted.value, unadapted.margin)
+        fit = adapt(samples)
     elif method == "linear":
         fit = fit_linear(samples)
     elif isinstance(before, NetworkModel):
-        settings = network_settings(network, Settings(epochs=FINE_TUNING_EPOCHS))
+        settings = network_settings(network, usual_settings(len(samples.hhv), FINE_TUNING_EPOCHS))
         fit = fit_network(samples, settings, before.network, early_stopping or "epochs" not in network)
     else:
-        fit = fit_network(samples, network_settings(network, Settings()), None, early_stopping)
+        fit = fit_network(samples, network_settings(network, usual_settings(len(samples.hhv))), None, early_stopping)
 
     earlier = "the default model" if start is None else "the saved network"
     old, new = scores(samples.hhv, unadapted.value), scores(samples.hhv, fit.held_out)
     verdict = f"Mean absolute error on your {len(samples.hhv):,} samples, each held out: {new['mae']:.2f} MJ/kg"
     verdict += f", against {old['mae']:.2f} for {earlier}." if old["rows"] else "."
-    if (new["mae"] or 0) > 0.97 * (old["mae"] or np.inf):
-        verdict += f" {'Adapting' if method == 'adapt' else 'Training'} does not help here; {earlier} is as good."
+    ratio = (new["mae"] or 0) / (old["mae"] or np.inf)
+    if method == "adapt" and ratio > 0.97:
+        verdict += " Adapting does not help the values here, but the intervals are now your own."
+    elif ratio > 0.97:
+        verdict += f" Training does not help here; {earlier} is {'better' if ratio > 1.1 else 'as good'}."
     model = model_file(samples, fit, {"table": Path(fuels.table.name).name, "samples": len(samples.hhv)})
     rows = {"sample": samples.labels, "measured": samples.hhv, "before": unadapted.value, "after": fit.held_out}
     return Result(
         pl.DataFrame([{"model": f"before ({earlier})", **old}, {"model": "after (cross-validated)", **new}]),
-        [*fuels.messages, Finding(fit.message), Finding(verdict)],
+        [*fuels.messages, Finding(fit.message), (Caution if ratio > 1.1 else Finding)(verdict)],
         {"model checksum": model.checksum},
-        tables={"samples": pl.DataFrame(rows).fill_nan(None)},
+        tables={"samples": pl.DataFrame(rows).fill_nan(None)[samples.table_order]},
         fitted=model,
     )

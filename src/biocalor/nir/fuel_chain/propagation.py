@@ -43,7 +43,7 @@ class Chain:
         """
         self._check_bases()
         centre = {quantity.target: predictions[quantity.target].value for quantity in self.quantities}
-        values, variances = self._values(centre, notes)
+        values, variances, leans = self._values(centre, notes)
         for name, value in centre.items():
             width = predictions[name].half_width
             up, down = (self._values(centre | {name: value + shift})[0] for shift in (width, -width))
@@ -51,7 +51,10 @@ class Chain:
                 reach = np.fmax(np.abs(up[key] - middle), np.abs(down[key] - middle))
                 variances[key] = variances.get(key, 0) + reach**2
         blank = np.where(notes.failed, np.nan, 0)
-        return {key: Interval.around(value + blank, np.sqrt(variances[key])) for key, value in values.items()}
+        return {
+            key: Interval.around(value + blank, np.sqrt(variances[key]), leans.get(key, 0))
+            for key, value in values.items()
+        }
 
     def _check_bases(self) -> None:
         names = {quantity.name for quantity in self.quantities}
@@ -67,8 +70,8 @@ class Chain:
 
     def _values(
         self, predicted: Mapping[str, Array], notes: Notes | None = None
-    ) -> tuple[dict[str, Array], dict[str, Array]]:
-        """The values, and the squared margins that they would have if the predictions were exact."""
+    ) -> tuple[dict[str, Array], dict[str, Array], dict[str, Array]]:
+        """The values, and the squared margins and the leans that they would have from exact predictions."""
         rows = len(self.moisture)
         columns = [quantity.column(predicted[quantity.target]) for quantity in self.quantities]
         water = moistures(columns, _AS_RECORDED, rows)
@@ -88,4 +91,5 @@ class Chain:
         values = {name: dry[name] for name in COMPOSITION} | {"moisture": moisture}
         values |= {"hhv_dry": heat.gross, "lhv_dry": heat.net}
         values |= {"hhv_ar": with_moisture(heat.gross, moisture), "lhv_ar": net_with_moisture(heat.net, moisture)}
-        return values, {"hhv_dry": gross, "lhv_dry": net, "hhv_ar": gross * share, "lhv_ar": net * share}
+        variances = {"hhv_dry": gross, "lhv_dry": net, "hhv_ar": gross * share, "lhv_ar": net * share}
+        return values, variances, {key: heat.lean * (share**0.5 if key.endswith("_ar") else 1) for key in variances}
