@@ -68,6 +68,7 @@ def bomb_results(
     varied: bool = True,
 ) -> BombResults:
     """Sound rows with a measured gross value and, if ``whole``, every input. There must be ``least`` distinct ones."""
+    fuels.require_settled()
     table = fuels.table
     inputs = model_inputs(fuels, default_model()) | {name: fuels.values(name) for name in names}
     if fuels.header("hhv") is None:
