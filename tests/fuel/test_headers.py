@@ -36,7 +36,7 @@ def test_labs_spellings(text, name, basis, unit):
 
 @pytest.mark.parametrize(
     "text",
-    ["H/C", "C:N", "Ash melting point", "C (sd)", "Ca", "N (mol/kg)", "hhv_calculated", "predicted_hhv_dry", "1100"],
+    ["H/C", "C:N", "Ash melting class", "C (sd)", "Ca", "N (mol/kg)", "hhv_calculated", "predicted_hhv_dry", "1100"],
 )
 def test_other_columns_are_not_mistaken_for_quantities(text):
     assert parse_header(text) is None

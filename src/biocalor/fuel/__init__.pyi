@@ -9,5 +9,6 @@ from biocalor.fuel.arithmetic import without_moisture as without_moisture
 from biocalor.fuel.reading import read_fuels as read_fuels
 from biocalor.jobs.fuel.blend import blend as blend
 from biocalor.jobs.fuel.convert import convert as convert
+from biocalor.jobs.fuel.deliveries import deliveries as deliveries
 from biocalor.jobs.fuel.grade import grade as grade
 from biocalor.jobs.fuel.types import types as types

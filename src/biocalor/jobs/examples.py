@@ -6,7 +6,7 @@ from pathlib import Path
 
 from biocalor.nir.simulation import example_tables
 from biocalor.tables.write import write_csv
-from biocalor.trade.limits import PELLET_CLASSES
+from biocalor.trade.schemes import PELLET_CLASSES
 
 FOLDER = Path(__file__).parent.parent / "examples"
 

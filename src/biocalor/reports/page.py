@@ -33,8 +33,14 @@ class Section:
 
 def sections(result: Result) -> list[Section]:
     """The report of the job ``AREA VERB`` is the function ``report`` in ``reports/AREA/VERB.py``, if there is one."""
+    return _part(result, "report") or []
+
+
+def _part(result: Result, function: str) -> Any:
+    """That module may also have ``sheets``, which gives HTML for the end of the downloaded page."""
     module = f"biocalor.reports.{result.job.replace(' ', '.')}"
-    return import_module(module).report(result) if find_spec(module) else []
+    found = getattr(import_module(module), function, None) if find_spec(module) else None
+    return found and found(result)
 
 
 def plain(value: Any) -> Any:
@@ -94,7 +100,7 @@ def render(result: Result) -> str:
     return f"""<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
 <link rel="icon" href="data:,"><title>biocalor {result.job}</title><style>{STYLE.read_text("utf-8")}</style>
-<main><h1>biocalor {result.job}</h1>{"".join(parts)}</dl></main>
+<main><h1>biocalor {result.job}</h1>{"".join(parts)}</dl>{_part(result, "sheets") or ""}</main>
 <script>{get_plotlyjs() if figures else ""}</script>
 <script>const places = document.querySelectorAll(".figure"), config = {{responsive: true, displaylogo: false,
   showSendToCloud: false}};

@@ -89,6 +89,19 @@ class Table:
                 self, name=part.name, frame=frame, lines=self.lines[rows], title=part.title, overlong=overlong, parts=()
             )
 
+    def rows(self, chosen: Mask) -> "Table":
+        """The table with these rows alone."""
+        before = np.append(0, np.cumsum(chosen))
+        parts = {int(before[part.start]): part for part in self.parts if before[part.start] < before[-1]}
+        return replace(
+            self,
+            frame=self.frame.filter(chosen),
+            lines=self.lines[chosen],
+            overlong=None if self.overlong is None else self.overlong[chosen],
+            pandas_frame=None if self.pandas_frame is None else self.pandas_frame[chosen],
+            parts=[replace(part, start=start) for start, part in parts.items()],
+        )
+
     def with_blank_row(self) -> "Table":
         return replace(self, frame=pl.concat([self.frame, self.frame.clear(1)]))
 

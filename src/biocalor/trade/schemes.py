@@ -1,29 +1,22 @@
 """Which scheme's limits apply, and the fuels that it is not for."""
 
+import csv
 import re
-from functools import cache
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from biocalor.arrays import Mask
 from biocalor.errors import InputError
-from biocalor.fuel.reading import Fuels
+from biocalor.fuel.fuel_types import UNKNOWN, RowTypes, fuel_types, match_all
 from biocalor.options import option
 from biocalor.tables.read import TableSource
-from biocalor.trade.limits import PELLET_CLASSES, Limit, read_limits
+from biocalor.trade.limit_tables import limits_in, read_limits
+from biocalor.trade.limits import Limit
+from biocalor.trade.properties import Properties
 
-_ORIGINS = {
-    "torrefied": r"torref|thermally|\b(bio)?char(coal)?\b",
-    "non-woody": r"non.?wood|straw|stroh|paja|paille|stover|husk|hull|shell|"
-    r"miscanthus|grass|\bhay\b|bagasse|herbaceous|agri|\bpits?\b",
-    "wood": r"wood|bark|sawdust|forest",
-}
-
-
-@cache
-def bundled_limits() -> list[Limit]:
-    return read_limits(PELLET_CLASSES)
+PELLET_CLASSES = Path(__file__).with_name("pellet_classes.csv")
+_NON_WOODY = r"(?i)non.?wood|agri"
 
 
 def choose_limits(scheme: str | None, origin: str | None, table: TableSource | None, own: list[Limit]) -> list[Limit]:
@@ -31,47 +24,65 @@ def choose_limits(scheme: str | None, origin: str | None, table: TableSource | N
     own_options = f"{option('minimum')} and {option('maximum')}"
     if own and (scheme or origin or table is not None):
         raise InputError(f"Give either {own_options}, or a scheme, origin or table of limits.")
-    limits = own or (bundled_limits() if table is None else read_limits(table))
-    schemes = {_letters(limit.scheme): limit for limit in reversed(limits)}
-    listed = ", ".join(dict.fromkeys(f"{one.scheme} ({one.origin})" if one.origin else one.scheme for one in limits))
+    if own:
+        return own
+    if table is not None:
+        limits = read_limits(table)
+        name = _chosen({one.scheme: (one.edition, one.origin) for one in limits}, scheme, origin, own_options)
+        return [one for one in limits if one.scheme == name]
+    rows = list(csv.DictReader(PELLET_CLASSES.read_text("utf-8").splitlines()))
+    name = _chosen({row["scheme"]: (row["edition"], row["origin"]) for row in rows}, scheme, origin, own_options)
+    return [one for row in rows if row["scheme"] == name for one in limits_in(row)]
+
+
+def _chosen(schemes: dict[str, tuple[str, str]], scheme: str | None, origin: str | None, own_options: str) -> str:
+    """The first that fits, of ``schemes`` with their editions and origins."""
+    listed = ", ".join(f"{name} ({kind})" if kind else name for name, (_, kind) in schemes.items())
+    names = list(schemes)
     if scheme:
-        limits = [limit for limit in limits if _letters(limit.scheme) in (_letters(scheme), f"iso{_letters(scheme)}")]
-        if not limits:
+        typed = {_letters(scheme), _letters(f"iso{scheme}")}
+        names = [name for name in names if typed & {_letters(name), _letters(name + schemes[name][0])}]
+        if not names:
             raise InputError(f'There is no scheme "{scheme}". The schemes are {listed}.')
     if origin:
-        kind = next((name for name, pattern in _ORIGINS.items() if re.search(pattern, origin.lower())), origin.lower())
-        limits = [limit for limit in limits if limit.origin in (kind, "")]
-        if not limits:
+        kind = origins_of(pl.Series([origin]))[0] or origin.lower()
+        if not (names := [name for name in names if schemes[name][1] in (kind, "")]):
             which = f"{scheme} is not" if scheme else "No scheme is"
             raise InputError(f"{which} for {origin} fuel. The schemes are {listed}; {own_options} set your own limits.")
-    elif not scheme and len(schemes) > 1:
+    elif len(names) > 1:
         raise InputError(
             f"Name the fuel's {option('origin')} (wood or non-woody) or a {option('scheme')}, or give {own_options}. "
             f"The schemes are {listed}."
         )
-    return [limit for limit in limits if limit.scheme == limits[0].scheme]
+    return names[0]
 
 
 def _letters(text: str) -> str:
     return re.sub(r"[\W_]", "", text.lower())
 
 
-def other_origin(fuels: Fuels, limit: Limit) -> Mask:
-    """Rows that an origin column, their name, or their coming from torrefaction puts outside the scheme."""
-    foreign = np.zeros(len(fuels), dtype=bool)
-    if limit.origin not in _ORIGINS:
-        return foreign
-    column = fuels.table.lookup("origin")
-    text = (
-        fuels.table.frame[column].cast(pl.String).fill_null(fuels.names) if column else fuels.names
-    ).str.to_lowercase()
-    product = fuels.table.lookup("predicted_mass_yield") is not None
-    for kind in ("torrefied", "non-woody"):
-        named = text.str.contains(_ORIGINS[kind]).to_numpy() | (product and kind == "torrefied")
-        if kind != limit.origin and limit.origin != "torrefied":
-            fuels.notes.warn(
-                named & ~foreign,
-                f"No class is given: the fuel appears to be {kind}, and {limit.scheme} is for {limit.origin} fuel.",
-            )
-            foreign |= named
-    return foreign
+def origins_of(texts: pl.Series) -> pl.Series:
+    """The origin that each text names, as ``FuelType.origin``; null where it names none."""
+    texts = texts.cast(pl.String)
+    origins = RowTypes(np.maximum(match_all(texts), UNKNOWN), np.ones(len(texts), dtype=bool)).origins
+    return origins.set(texts.str.contains(_NON_WOODY).fill_null(False), "non-woody")
+
+
+def other_origin(properties: Properties, wanted: str, *, declared: bool) -> pl.Series:
+    """The origin of each row that a scheme for ``wanted`` fuel is not for; null for the others.
+
+    An origin column wins over the fuel type, and an origin that was ``declared`` for the table wins over a name.
+    """
+    fuels, types = properties.fuels, properties.fuels.types
+    if wanted not in {kind.origin for kind in fuel_types().values()}:
+        return pl.repeat(None, len(fuels), dtype=pl.String, eager=True)
+    origins = pl.repeat("torrefied", len(fuels), eager=True) if properties.torrefied else types.origins
+    treated = (origins == "torrefied").fill_null(False)  # which is still of wood, or of straw
+    if declared:
+        named = pl.Series(~types.stated) & ~treated
+        unlike = (named & (origins != wanted)).fill_null(False).to_numpy()
+        fuels.notes.warn(unlike, f"The name is that of {{}} fuel, but it is graded as {wanted}, as stated.", origins)
+        origins = origins.set(named, None)
+    if column := fuels.table.lookup("origin"):
+        origins = origins.zip_with(treated, origins_of(fuels.table.frame[column]).fill_null(origins))
+    return origins.replace(wanted, None)

@@ -100,12 +100,14 @@ def test_exact_predictions_give_what_a_lab_table_gives_and_errors_widen_it(givin
 
 
 def test_an_interval_across_a_limit_leaves_the_class_undecided(giving):
-    sure, unsure = (giving({**WOOD, "ash": (0.6, width), "moisture": (7, 0.2)}) for width in (0.05, 0.3))
+    lot = {**WOOD, "sulfur": (0.01, 0), "chlorine": (0.01, 0)}
+    sure, unsure = (giving({**lot, "ash": (0.6, width), "moisture": (7, 0.2)}) for width in (0.05, 0.3))
     assert first(sure, origin="wood")["class"] == "A1"
     row = first(unsure, scheme="enplus")
     assert (row["class"], row["best_possible_class"], row["A1_ash_dry"]) == ("A2", "A1", "undecided")
-    assert "Not checked: sulfur" in row["class_notes"]
-    row = first(giving({**WOOD, "ash": (5, 0.3), "moisture": (7, 0.2)}))
+    row = first(giving({**WOOD, "ash": (0.6, 0.05), "moisture": (7, 0.2)}), scheme="enplus")
+    assert row["class"] is None and "Not checked: sulfur" in row["class_notes"]
+    row = first(giving({**lot, "ash": (5, 0.3), "moisture": (7, 0.2)}))
     assert (row["class_if_wood"], row["class_if_non_woody"]) == ("none", "A")
 
 
@@ -178,7 +180,7 @@ def test_an_impossible_or_far_prediction_gets_no_class_and_no_product(giving, av
     model = giving({**FEED, "hhv": (20, 0.1), "moisture": (7, 0.2)})
     negative = replace(model, targets=(replace(model.targets[0], bias=-58), *model.targets[1:]))
     strange = NEW.head(2).with_columns(pl.selectors.matches(r"^17[0-4]") + pl.Series([0.0, 0.1]))
-    assert first(model, **options)["class"] == "A1"
+    assert first(model, **options)["best_possible_class"] == "A1"
     for row in (first(negative, **options), nir.predict_fuel(model, strange, **options).row(-1, named=True)):
         assert row["status"] == "error"
         assert [row[name] for name in ("class", "predicted_lhv_ar", "predicted_mass_yield")] == [None] * 3

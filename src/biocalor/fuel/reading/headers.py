@@ -99,6 +99,8 @@ def read_header(text: str) -> Header | None:
     tokens, units = tokens_and_units(text)
     readings = [(place, _reading(text, tokens, units, *place)) for place in _spans(tokens, units)]
     readings.sort(key=lambda one: (bool(one[1] is None or one[1].unknown or one[1].rest), one[0][0], -one[0][1]))
+    if readings and readings[0][0][2] == "tonnes":  # it is also the unit of others, as in "Tonnes available"
+        readings.sort(key=lambda one: one[0][2] == "tonnes" or not QUANTITIES[one[0][2]].own_words)
     for (start, end, _), header in readings:
         if header is None or not (header.unknown or header.rest):
             return header

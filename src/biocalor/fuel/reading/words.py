@@ -45,7 +45,7 @@ HARMLESS_WORDS = (
     " pression constante, contenido, sobre, por, diferencia, muestra, a volumen constante, a presion constante, "
     "contenuto, tenore, di, su, sul, sulla, differenza, a volume costante, a pressione costante, zawartosc, "
     "calkowita, calkowity, calkowitej, calkowitego, pierwiastkowy, w, stan, stanie, probce, halt, totalt, av, pa, "
-    "vid, prov, konstant volym, konstant tryck, konst volym, konst tryck"
+    "oxidising, oxidizing, atmosphere, vid, prov, konstant volym, konstant tryck, konst volym, konst tryck"
 )
 """They name a method, a standard's conditions or a lab, or only join other words."""
 
@@ -53,7 +53,8 @@ OTHER_WORDS = (
     "sd, std, stdev, dev, deviation, se, sem, rsd, err, error, uncertainty, unc, predicted, pred, prediction, "
     "estimated, estimate, est, residual, importance, ratio, min, max, minimum, maximum, low, high, limit, spec, "
     "target, class, loq, lod, flag, status, unit, units, date, id, no, nr, number, code, count, samples, replicates, "
-    "type, source, note, notes, comment, correction, retention, recovery, index, factor, melting, fusion, melt"
+    "type, source, note, notes, comment, correction, retention, recovery, index, factor, melting, fusion, melt, "
+    "demand, vapour"
 )
 """They make a column something other than the quantity's measurement."""
 

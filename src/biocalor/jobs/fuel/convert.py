@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from typing import Annotated, Unpack
 
 import numpy as np
+import polars as pl
 
-from biocalor.arrays import Array
+from biocalor.arrays import Array, Mask
 from biocalor.errors import InputError
 from biocalor.fuel.arithmetic import atomic_ratio, net_with_moisture, with_moisture
 from biocalor.fuel.combustion import combustion
@@ -43,7 +44,7 @@ def convert(
     """Another basis or energy unit, with ratios, air demand, flue gas and CO2.
 
     Each content is NAME_BASIS in wt%. Heating values are hhv_BASIS and lhv_BASIS where measured, and otherwise
-    predicted_hhv_BASIS and predicted_lhv_BASIS.
+    predicted_hhv_BASIS and predicted_lhv_BASIS. A detection limit such as <0.01 stays one.
 
     Parameters
     ----------
@@ -89,9 +90,20 @@ def convert(
         f"Air, flue gas and CO2 are those of 1 kg of dry fuel at an air ratio of {air_ratio:g}. "
         "CO2 per MJ is on the net value, as received where moisture is known.",
     ]
-    frame = fuels.table.extended({**columns, **fuels.notes.columns()})
+    limits = {
+        f"{name}_{to}": _as_limit(columns[f"{name}_{to}"], below, fuels.dry[name] * share)
+        for name, below in fuels.below.items()
+        if name in COMPOSITION and f"{name}_{to}" in columns and below.any()
+    }
+    frame = fuels.table.extended({**columns, **limits, **properties.columns(), **fuels.notes.columns()})
     shown = [*fuels.label, *(name for name in shown if name in columns), "status"]
     return Converted(frame, messages, properties.provenance, shown=shown, source=fuels.table, fuels=fuels)
+
+
+def _as_limit(values: Array, below: Mask, half: Array) -> pl.Series:
+    """A column of text in which ``<x``, whose value counts as ``half`` of x, is a limit again."""
+    numbers = pl.Series(np.where(below, values + half, values).round(6), nan_to_null=True)
+    return pl.Series(["", "<"]).gather(below.astype(int)) + numbers.cast(pl.String)
 
 
 def _heating_values(properties: Properties, to: str, unit: str, share: Array, water: Array | None) -> dict[str, Array]:

@@ -18,6 +18,7 @@ from biocalor.learning.intervals import Interval
 from biocalor.learning.metrics import scores
 from biocalor.messages import Finding
 from biocalor.tables.read import TableSource
+from biocalor.trade.earlier import stamps
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -49,6 +50,8 @@ def predict(table: TableSource, *, model: ModelChoice = None, **options: Unpack[
         measured = np.where(values.measured & ~fuels.notes.failed, values.gross, np.nan)
         columns |= _check_measurements(fuels, measured, values, messages)
         shown.append("residual_hhv_dry")
+    if model is not None:
+        columns |= stamps(fuels, chosen.provenance["model"])
     frame = fuels.table.extended({**columns, **used, **fuels.notes.columns()})
     return Predicted(frame, messages, chosen.provenance, shown=[*shown, "status"], source=fuels.table, fuels=fuels)
 

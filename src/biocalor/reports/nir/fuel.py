@@ -30,7 +30,7 @@ def report(result: FuelFromSpectra) -> list[Section]:
         ]
 
     classes = [name for name in result.shown if name.startswith(("class", "best_possible_class"))]
-    counts = frame.drop_nulls(classes).group_by(classes).len("spectra").sort(classes)
+    counts = frame.drop_nulls(classes[-1:]).group_by(classes).len("spectra").sort(classes)
     text = (
         "A class is met by the whole interval of each quantity that was checked; the best possible class is one that "
         "no interval rules out. This is no certification."

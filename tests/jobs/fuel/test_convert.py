@@ -29,3 +29,25 @@ def test_a_measured_net_value_gives_the_gross_one(wood):
 def test_no_moisture_no_as_received_values(wood):
     row = fuel.convert(wood, to="ar")
     assert row["status"] == "error" and "moisture" in row["notes"]
+
+
+def test_a_detection_limit_stays_one_on_every_basis():
+    lots = [{"moisture": 40, "carbon dry": 50, "ash dry": 0.5, "S dry": cell} for cell in ("<0,01", "0,02")]
+    converted = fuel.convert(lots, to="ar")
+    assert converted["sulfur_ar"].to_list() == ["<0.006", "0.012"]
+    again = fuel.grade(converted.select("moisture_ar", "sulfur_ar"), maximum={"S": 0.008})
+    assert again["contract_sulfur_dry"].to_list() == ["undecided", "failed"]
+
+
+@pytest.mark.parametrize("to", ["dry", "ar"])
+def test_our_output_is_read_back_with_the_users_edit(to):
+    lot = {
+        "Moisture %": 8.0,
+        "Ash % (dry)": 0.5,
+        "C % (dry)": 50.6,
+        "H % (dry)": 6.1,
+        "N % (dry)": 0.12,
+        "GCV dry": 20.3,
+    }
+    edited = {**fuel.convert(lot, to=to), "GCV dry": 19.0}
+    assert fuel.grade(edited, scheme="enplus")["predicted_lhv_ar"] == pytest.approx(16.06, abs=0.005)

@@ -1,0 +1,1 @@
+"""Mixes of feeds, and the cheapest one."""

@@ -1,0 +1,1 @@
+"""What each load of a year is worth."""
