@@ -29,12 +29,10 @@ def test_predict_writes_what_python_gives(folder):
     assert "Other conditions for Pine" in (folder / "out.html").read_text("utf-8")
 
 
-def test_design_prints_the_curve(folder, capsys):
+def test_design_prints_the_range_and_draws_the_own_runs(folder, capsys):
     assert run("design feeds.csv --min-hhv 21 --max-o-c 0.8 --runs own_runs.csv --report out.html") == 0
-    shown = capsys.readouterr()
-    assert "wet_feed_per_product" in shown.out
-    assert "Equally severe for Pine" in shown.err
-    assert "Trade-off front" in (folder / "out.html").read_text("utf-8")
+    assert "temperature (90% interval)" in capsys.readouterr().out
+    assert '"x":[260.0,285.0],"y":[30.0,30.0],"name":"Own runs"' in (folder / "out.html").read_text("utf-8")
 
 
 def test_train_saves_a_model_that_design_uses(folder):
@@ -54,7 +52,8 @@ def test_own_runs_are_never_overwritten(folder, capsys):
 )
 def test_reports_take_partial_feeds_and_keep_names_as_text(feed):
     table = [{"sample": "<img src=x>", **feed, "temperature": 250, "time": 30}] * 2
-    for result in (torrefaction.predict.run(table), torrefaction.design.run(table, min_hhv=20, time=25)):
+    results = [torrefaction.predict.run(table), torrefaction.design.run(table, min_hhv=20, time=25)]
+    for result in [*results, torrefaction.balance.run(table, feed_rate=100, moisture=30)]:
         page = render(result)
         assert "<img src=x>" not in page
         assert "&lt;img src=x&gt;" in page

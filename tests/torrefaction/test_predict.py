@@ -46,7 +46,8 @@ def test_a_feed_as_received_gives_what_the_dry_feed_gives(straw):
 @pytest.mark.parametrize(
     ("change", "status", "words"),
     [
-        ({"temperature": 350}, "warning", "Temperature of 350"),
+        ({"temperature": 370}, "warning", "Temperature of 370"),
+        ({"temperature": 420}, "error", "Fahrenheit"),
         ({"time": 2}, "warning", "Time of 2"),
         ({"particle_size": 30}, "warning", "Particle size of 30"),
         ({"nitrogen": 5.2, "oxygen": 38.18}, "warning", "Nitrogen of 5.2"),
@@ -141,6 +142,55 @@ def test_own_runs_find_their_feed_by_name_and_count_less_for_another(wood, straw
         torrefaction.predict(feeds, runs=RUN | {"mass_yield": 90})
     with pytest.raises(InputError, match='Row 1: "Bark"'):
         torrefaction.predict(feeds, runs={"sample": "Bark", **RUN, "mass_yield": 90})
+
+
+def test_two_own_runs_pin_the_heating_value_down_between_them(wood):
+    runs = [
+        {"temperature": 250, "time": 30, "product_hhv": 21.0},
+        {"temperature": 280, "time": 30, "product_hhv": 22.6},
+    ]
+    rows = torrefaction.predict([wood | {"temperature": x, "time": 30} for x in (250, 265, 280, 310, 340)], runs=runs)
+    assert rows["predicted_hhv_dry"][[0, 2]].to_list() == pytest.approx([21.0, 22.6], abs=0.12)
+    widths = width(rows, "hhv_dry")
+    assert widths[1] < 1.8
+    assert widths[2] < widths[3] / 1.5 < widths[4] / 2.25
+
+
+def test_an_own_run_takes_the_model_as_far_as_it_goes(wood):
+    row = torrefaction.predict(wood, temperature=420, time=30, runs={"temperature": 420, "time": 30, "mass_yield": 31})
+    assert (row["status"], row["predicted_mass_yield"]) == ("ok", pytest.approx(31, abs=1))
+
+
+def test_own_runs_of_two_feeds_each_hold(wood, straw):
+    runs = [wood | RUN | {"mass_yield": 70}, straw | RUN | {"mass_yield": 82}]
+    found = torrefaction.predict([wood | RUN, straw | RUN], runs=runs)["predicted_mass_yield"]
+    assert found.to_list() == pytest.approx([70, 82], abs=3)
+
+
+@pytest.mark.parametrize(
+    "rates",
+    [
+        {"feed_rate": 2000, "moisture": 40, "product_rate": 1000, "product_moisture": 4},
+        {"Feed (t/h)": 2, "Feed moisture (%)": 40, "Product (kg/h)": 1000, "Product moisture (%)": 4},
+        {"feed_kg_h": 1920, "product_kg_h": 960},
+    ],
+)
+def test_a_yield_may_be_given_as_weighed_rates(wood, rates):
+    feed = wood | RUN | {"moisture_ar": 37.5}
+    expected = torrefaction.predict(feed, basis="dry", runs=RUN | {"mass_yield": 80})["predicted_hhv_dry"]
+    assert torrefaction.predict(feed, basis="dry", runs=RUN | rates)["predicted_hhv_dry"] == expected
+
+
+def test_rates_without_the_feed_s_moisture_are_refused(wood):
+    with pytest.raises(InputError, match="needs the feed's moisture"):
+        torrefaction.predict(wood | RUN, runs=RUN | {"feed_rate": 1000, "product_rate": 500})
+
+
+def test_softwood_keeps_more_mass_than_hardwood_and_straw_less(wood, straw):
+    feeds = [wood | {"sample": "Pine"}, wood | {"sample": "Willow"}, straw, straw | {"sample": "Wheat straw"}]
+    frame = torrefaction.predict(feeds, **RUN)
+    assert frame["fuel_type_used"].to_list() == ["softwood", "hardwood", None, "straw"]
+    assert (frame["predicted_mass_yield"].diff().drop_nulls() < -1).all()
 
 
 def test_an_unusable_own_run_is_named(wood):

@@ -33,6 +33,11 @@ def test_a_saved_adapted_model_predicts_as_runs_does(simulated, tmp_path):
     assert torrefaction.severity_model(again).plant.runs == 8
 
 
+def test_runs_that_contradict_each_other_get_a_caution(wood):
+    runs = [wood | RUN | {"mass_yield": x} for x in (60, 90)]
+    assert any("more than the model that it adapts" in message for message in torrefaction.train(runs).messages)
+
+
 def test_a_model_fitted_afresh_holds_on_a_new_study(simulated):
     result = torrefaction.train.run(simulated, method="severity")
     assert result.frame.filter(target="mass_yield")["r2"].item() > 0.85

@@ -38,7 +38,7 @@ def readable(frame: pl.DataFrame, names: Sequence[str]) -> dict[str, tuple[list[
 
 
 def _has_interval(frame: pl.DataFrame, name: str) -> bool:
-    return name.startswith("predicted_") and {f"{name}_low", f"{name}_high"} <= set(frame.columns)
+    return {f"{name}_low", f"{name}_high"} <= set(frame.columns)
 
 
 def _decimals(column: pl.Series) -> int:

@@ -7,7 +7,8 @@ import numpy as np
 
 from biocalor.learning.inputs import Ranges, column, ranges_of, stored_ranges
 from biocalor.tables.notes import Notes
-from biocalor.torrefaction.quantities import ANALYSIS, LABELS, Runs
+from biocalor.torrefaction.conditions import check_celsius
+from biocalor.torrefaction.quantities import ANALYSIS, Runs, quantity
 
 WATCHED = (*ANALYSIS, "hhv", "moisture", "temperature", "time", "particle_size")
 MARGIN = 0.05
@@ -22,13 +23,14 @@ def widened(ranges: Ranges, runs: Runs) -> Ranges:
 
 
 def read_ranges(stored: Mapping[str, Any]) -> Ranges:
-    return {name: ends for name, ends in stored_ranges(stored).items() if name in LABELS}
+    return {name: ends for name, ends in stored_ranges(stored).items() if name in WATCHED}
 
 
 def flag_outside(ranges: Ranges, runs: Runs, notes: Notes) -> None:
     """Warn of each value that the model has not seen the like of, by its name."""
+    check_celsius(runs["temperature"], ranges.get("temperature", (0, 0))[1], notes)
     for name in [name for name in ranges if name in runs]:
-        (low, high), (words, unit) = ranges[name], LABELS[name]
+        (low, high), words, unit = ranges[name], quantity(name).label, quantity(name).unit
         margin = 0 if name in ("temperature", "time", "particle_size") else MARGIN * (high - low)
         outside = (runs[name] > high + margin) | ((runs[name] < low - margin) & (name != "particle_size"))
         unit = unit if unit == "%" else f" {unit}"

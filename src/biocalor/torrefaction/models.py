@@ -8,8 +8,10 @@ from typing import Annotated
 from biocalor.errors import InputError
 from biocalor.learning.model_file import BUNDLED_FILES, ModelFile, ModelSource, load_model, read_model
 from biocalor.options import Hint, option
-from biocalor.torrefaction.default.model import SEVERITY_KIND, SeverityModel
+from biocalor.torrefaction.default.model import ChangeModel
+from biocalor.torrefaction.first.model import FirstModel
 from biocalor.torrefaction.forest.model import FOREST_KIND, ForestModel
+from biocalor.torrefaction.mixed_model import SeverityModel
 
 Model = SeverityModel | ForestModel
 TorrefactionModel = Annotated[ModelSource | None, Hint(takes="torrefaction model")]
@@ -17,7 +19,8 @@ TorrefactionModel = Annotated[ModelSource | None, Hint(takes="torrefaction model
 LAB_RUNS = "The model rests on lab runs of powders; chips or pellets in a plant may react quite differently."
 FILES = {"default": BUNDLED_FILES["torrefaction"], "forest": BUNDLED_FILES["forest"]}
 _BUILDERS: dict[str, Callable[[ModelFile], Model]] = {
-    SEVERITY_KIND: SeverityModel.from_file,
+    ChangeModel.KIND: ChangeModel.from_file,
+    FirstModel.KIND: FirstModel.from_file,
     FOREST_KIND: ForestModel.from_file,
 }
 

@@ -4,13 +4,13 @@ import numpy as np
 
 from biocalor.arrays import Array
 from biocalor.fuel.arithmetic import net_dry
-from biocalor.fuel.quantities import ELEMENTS
+from biocalor.fuel.quantities import ELEMENTS, QUANTITIES, Quantity
 from biocalor.learning.inputs import Inputs, column
 from biocalor.messages import capital
 
 Runs = Inputs
 """Equally long columns by own name, NaN where unknown: the feed's analysis and ``hhv``, ``temperature`` [°C] and
-``time`` [min], and any measured ``mass_yield`` and ``product_`` quantities."""
+``time`` [min], any measured ``mass_yield`` and ``product_`` quantities, and the fuel type's ``reactivity``."""
 
 ANALYSIS = (*ELEMENTS, "ash", "volatile_matter", "fixed_carbon")
 RATIOS = {"fuel_ratio": ("fixed_carbon", "volatile_matter"), "h_c": ("hydrogen", "carbon"), "o_c": ("oxygen", "carbon")}
@@ -20,31 +20,21 @@ TARGETS = ("fuel_ratio", "h_c", "o_c", "hhv_dry", "nitrogen", "mass_yield")
 """Paper 2's five targets, and mass yield."""
 
 TEMPERATURE_RANGE = (200.0, 300.0)
+"""°C: torrefaction proper, and paper 2's range."""
 
-LABELS = {
-    "mass_yield": ("mass yield", "%"),
-    "energy_yield": ("energy yield", "%"),
-    "hhv": ("gross heating value", "MJ/kg"),
-    "hhv_dry": ("gross heating value", "MJ/kg"),
-    "lhv_dry": ("net heating value", "MJ/kg"),
-    "fuel_ratio": ("fuel ratio", ""),
-    "h_c": ("H/C", ""),
-    "o_c": ("O/C", ""),
-    **{name: (name.replace("_", " "), "%") for name in (*ANALYSIS, "chlorine", "moisture")},
-    "temperature": ("temperature", "°C"),
-    "time": ("time", "min"),
-    "particle_size": ("particle size", "mm"),
-}
+
+def quantity(name: str) -> Quantity:
+    """The registry's record of an input or output."""
+    return QUANTITIES[name.removesuffix("_dry")]
 
 
 def title(name: str, *, unit: bool = False) -> str:
     """A quantity in words, to head a figure or an axis.
 
     >>> title("hhv_dry", unit=True), title("o_c", unit=True)
-    ('Gross heating value (MJ/kg)', 'O/C')
+    ('Gross value (MJ/kg)', 'O/C')
     """
-    words, symbol = LABELS[name]
-    return capital(f"{words} ({symbol})" if unit and symbol else words)
+    return quantity(name).title if unit else capital(quantity(name).label)
 
 
 def unmeasured(runs: Runs) -> dict[str, Array]:

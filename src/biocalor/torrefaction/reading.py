@@ -9,6 +9,7 @@ import polars as pl
 
 from biocalor.arrays import Array, Indices, Mask
 from biocalor.errors import InputError
+from biocalor.fuel.quantities import MOISTURES
 from biocalor.fuel.reading import FuelOptions, Fuels, read_fuel_table, read_fuels
 from biocalor.fuel.reading.meanings import assign_columns
 from biocalor.learning.inputs import column, take
@@ -18,8 +19,11 @@ from biocalor.options import setting
 from biocalor.tables.read import TableSource
 from biocalor.tables.table import Table
 from biocalor.torrefaction.conditions import check_conditions, check_given
-from biocalor.torrefaction.default.likelihood import ALL_OBSERVED, comparable
+from biocalor.torrefaction.default.severity import REACTIVITY
+from biocalor.torrefaction.feed import comparable
+from biocalor.torrefaction.own_runs import OBSERVED
 from biocalor.torrefaction.quantities import ANALYSIS, RATIOS, Runs
+from biocalor.torrefaction.weighings import has_rates, weighed_yield
 
 MAX_RUNS = 20_000
 FEED = (*ANALYSIS, "hhv")
@@ -68,6 +72,9 @@ def read_feeds(source: TableSource, options: FuelOptions) -> Feeds:
     runs = {name: fuels.dry[name] for name in (*FEED, "chlorine")} | {"moisture": fuels.moisture}
     described = np.isfinite(runs["carbon"]) | np.isfinite(runs["volatile_matter"])
     fuels.notes.error(~described, "Cannot estimate: the feed needs at least its carbon or its volatile matter.")
+    runs["reactivity"] = np.select([fuels.types.within(name) for name in REACTIVITY], list(REACTIVITY.values()), 0.0)
+    foreign = fuels.types.known & ~fuels.types.within("biomass")
+    fuels.notes.warn(foreign, "The model's feeds were raw plant matter, and this is {}.", fuels.types.names)
     errors, provenance = {}, dict[str, str]()
     if (estimated := np.isnan(runs["hhv"]) & ~fuels.notes.failed).any():
         from biocalor.hhv.models import bundled_file
@@ -82,15 +89,23 @@ def read_feeds(source: TableSource, options: FuelOptions) -> Feeds:
     return Feeds(fuels, runs, errors, provenance)
 
 
-def read_runs(source: TableSource, options: FuelOptions, given: Mapping[str, float] | None = None) -> Feeds:
+def read_runs(
+    source: TableSource,
+    options: FuelOptions,
+    given: Mapping[str, float] | None = None,
+    *,
+    moisture: float | None = None,
+) -> Feeds:
     """Feeds with their conditions and any measured mass yield. ``given`` conditions replace the table's.
 
-    It is None for a job that has no options for them.
+    It is None for a job that has no options for them. ``moisture`` is for the rows that have none.
     """
     has_options, given = given is not None, given or {}
     check_given(given)
     feeds = read_feeds(source, options)
     fuels, runs = feeds.fuels, feeds.runs
+    if moisture is not None:
+        runs["moisture"] = np.where(np.isnan(fuels.moisture), moisture, fuels.moisture)
     replaced = [name for name in given if fuels.header(name)]
     for name in ("temperature", "time"):
         if name not in given and not fuels.header(name):
@@ -103,15 +118,17 @@ def read_runs(source: TableSource, options: FuelOptions, given: Mapping[str, flo
     if replaced:
         also = ", so its mass yields do not apply" if fuels.header("mass_yield") else ""
         fuels.messages.append(f"The given {' and '.join(replaced)} applies in place of the table's{also}.")
-    elif fuels.header("mass_yield"):
-        runs["mass_yield"] = _percent(fuels, "mass_yield")
+    else:
+        stated = percent(fuels, "mass_yield")
+        if np.isfinite(mass_yield := weighed_yield(fuels, stated, runs["moisture"])).any():
+            runs["mass_yield"] = mass_yield
     check_conditions(runs, fuels.notes)
     for name in runs.keys() & {"temperature", "time", "mass_yield"}:
         runs[name] = np.where(fuels.notes.failed, np.nan, runs[name])
     return feeds
 
 
-def _percent(fuels: Fuels, name: str) -> Array:
+def percent(fuels: Fuels, name: str) -> Array:
     values = fuels.condition(name)
     if 0 < np.nanmax(values, initial=0) <= 1:
         fuels.messages.append(Guess(f'"{fuels.header(name)}" holds fractions, and was multiplied by 100.'))
@@ -129,8 +146,7 @@ def read_own_runs(source: TableSource, feeds: Feeds, shared: FuelOptions, own: F
     options = overridden({**shared, "columns": columns, "sheet": None}, own)
     if not _has_feed(table, columns := dict(options.get("columns") or {})):
         meanings = assign_columns(table, columns)
-        header = next((header for header, meaning in meanings.items() if meaning.name == "sample"), None)
-        table = _with_feeds(table, header, feeds)
+        table = _with_feeds(table, {meaning.name: header for header, meaning in reversed(meanings.items())}, feeds)
     runs = read_measured(table, options, None)
     return replace(runs, messages=_about("Own runs", runs.messages))
 
@@ -148,17 +164,24 @@ def _has_feed(table: Table, columns: Mapping[str, str]) -> bool:
     return any(meaning.name in FEED for meaning in assign_columns(table, columns).values())
 
 
-def _with_feeds(table: Table, header: str | None, feeds: Feeds) -> Table:
-    """The runs with their feed's analysis: that of the only feed, or of the feed named in the column ``header``."""
+def _with_feeds(table: Table, stated: Mapping[str, str], feeds: Feeds) -> Table:
+    """The runs with their feed's analysis: that of the only feed, or of the feed that they name.
+
+    ``stated`` holds the header of each quantity that the runs have themselves.
+    """
     usable, source = np.flatnonzero(~feeds.fuels.notes.failed), feeds.fuels.table.name
     analyses = pl.DataFrame({f"{name} (dry)": feeds.runs[name][usable] for name in FEED}, nan_to_null=True)
+    if "fuel_type" not in stated:
+        analyses = analyses.with_columns(fuel_type=feeds.fuels.types.names.gather(usable))
+    if has_rates(table, stated.get) and not stated.keys() & MOISTURES:
+        analyses = analyses.with_columns(moisture_ar=pl.Series(feeds.runs["moisture"][usable], nan_to_null=True))
     if analyses.n_unique() == 1:
         frame = table.frame.join(analyses.head(1), how="cross", maintain_order="left")
         return replace(
             table, frame=frame, messages=[*table.messages, Guess(f"All are taken to be of the feed in {source}.")]
         )
     advice = f"Add the feed's analysis to each run, or a sample column with the name of one usable feed in {source}."
-    if header is None:
+    if (header := stated.get("sample")) is None:
         raise InputError(f"{table.name} does not say which feed each run used. {advice}")
     named = analyses.with_columns(name=_plain(feeds.fuels.names.gather(usable))).unique().unique("name", keep="none")
     wanted = _plain(table.frame[header])
@@ -194,6 +217,8 @@ def read_measured(source: TableSource, options: FuelOptions, group: str | None, 
     feeds = read_runs(table, options)
     fuels, notes = feeds.fuels, feeds.fuels.notes
     products = read_fuels(table, prefix="product_", **options)
+    fuels.require_settled()
+    products.require_settled()
     remarks = products.notes.columns()["notes"]
     notes.error(products.notes.failed, "Product: {}", remarks)
     doubtful = np.flatnonzero((products.notes.levels > 0) & ~notes.failed).tolist()
@@ -201,7 +226,7 @@ def read_measured(source: TableSource, options: FuelOptions, group: str | None, 
     runs = feeds.runs | {f"product_{name}": products.dry[name] for name in FEED}
     if "ash" in products.derived:  # the small difference of large numbers says nothing about the yield
         runs["product_ash"] = np.where(products.derived["ash"], np.nan, runs["product_ash"])
-    runs["energy_yield"] = _percent(fuels, "energy_yield")
+    runs["energy_yield"] = percent(fuels, "energy_yield")
     for name in RATIOS:
         if header := table.lookup(f"product_{name}"):
             runs[f"product_{name}"] = ratios = fuels.values(header)
@@ -211,10 +236,11 @@ def read_measured(source: TableSource, options: FuelOptions, group: str | None, 
         calculated = table.frame[header].cast(pl.String).str.to_lowercase().is_in(["true", "yes", "1"]).fill_null(False)
         runs["product_hhv"] = np.where(calculated, np.nan, runs["product_hhv"])
         fuels.messages.append(f'The product\'s gross value is not used where "{header}" is true.')
-    informative = np.any([np.isfinite(comparable(runs, name)) for name in ALL_OBSERVED], axis=0)
+    informative = np.any([np.isfinite(comparable(runs, name)) for name in OBSERVED], axis=0)
     notes.error(
         ~informative,
-        "Nothing measured can be compared with the feed. Give mass_yield, or product_volatile_matter, product_ash, "
+        "Nothing measured can be compared with the feed. Give mass_yield, feed_rate and product_rate, or "
+        "product_volatile_matter, product_ash, "
         "product_hhv or the product's elements together with the feed's.",
     )
     messages = [*fuels.messages, *_about("Product", products.messages[1:]), *_left_out(fuels)]

@@ -1,126 +1,229 @@
-"""The temperatures and times at which one feed meets a specification."""
+"""The conditions at which feeds just meet a specification, how sure that is, and what would make it surer."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from biocalor.arrays import Array, Indices
-from biocalor.torrefaction.default.chemistry import gaps
-from biocalor.torrefaction.default.model import CHANCES, SeverityModel
-from biocalor.torrefaction.default.severity import to_scale
-from biocalor.torrefaction.quantities import LABELS, OUTPUTS, TEMPERATURE_RANGE, Runs
+from biocalor.arrays import Array, Indices, Mask
+from biocalor.learning.inputs import count, take
+from biocalor.learning.intervals import LEVEL
+from biocalor.torrefaction.feed import gaps
+from biocalor.torrefaction.mixed_model import Limit, SeverityModel, blocks
+from biocalor.torrefaction.quantities import OUTPUTS, TEMPERATURE_RANGE, Runs
 
-TEMPERATURES = np.linspace(*TEMPERATURE_RANGE, 201)
 TIMES = (10.0, 15.0, 20.0, 30.0, 45.0, 60.0, 90.0, 120.0, 180.0)
 USUAL_TIME = 30.0
-AS_SEVERE = 3.0
-"""Points of energy yield within which conditions count as equally severe."""
-AS_GOOD = 0.25
-"""Points of energy yield within which the time nearest the usual one is preferred."""
+SPACING = 2.5
+"""°C between the points at which the model is asked. Straight lines between them miss by under ``SLACK``."""
+SLACK = 0.03
+BEYOND = 50.0
+"""°C past the model's data to which the range of an answer may reach, though not the answer."""
 DRAWS = 2000
+CANDIDATES = 9
+"""Trial runs that are weighed against each other, at evenly spaced chances that the answer lies below them."""
 
 
-class Limit(NamedTuple):
-    """An output must be at least, or at most, ``value``."""
+def calls_for_roasting(limit: Limit) -> bool:
+    """Whether roasting helps to meet a limit. The others bound it."""
+    return limit.least != (limit.output in ("mass_yield", "o_c", "h_c")) and limit.output != "ash"
 
-    output: str
-    value: float
-    least: bool
 
-    def __str__(self) -> str:
-        words, unit = LABELS[self.output]
-        return f"{words} at {'least' if self.least else 'most'} {self.value:g}{unit if unit in '%' else ' ' + unit}"
+def over(feeds: Runs, temperatures: Array, times: Array) -> dict[str, Array]:
+    """Each feed at many conditions, flattened. ``temperatures`` and ``times`` broadcast to feeds by conditions."""
+    _, temperatures, times = np.broadcast_arrays(np.empty((count(feeds), 1)), temperatures, times)
+    repeated = {name: values.repeat(temperatures.shape[1]) for name, values in feeds.items()}
+    return repeated | {"temperature": temperatures.ravel(), "time": times.ravel()}
+
+
+def estimates(model: SeverityModel, feeds: Runs, temperatures: Array, times: Array) -> dict[str, Array]:
+    """The best estimate of each output, as feeds by conditions."""
+    runs = over(feeds, temperatures, times)
+    parts = [model.values(take(runs, rows)) for rows in blocks(runs)]
+    return {
+        name: (np.concatenate([part[name] for part in parts]) + gaps(runs, name)).reshape(count(feeds), -1)
+        for name in OUTPUTS
+    }
+
+
+def span(model: SeverityModel) -> tuple[float, float]:
+    """The temperatures of the model's data, from where torrefaction starts unless own runs were milder."""
+    mildest = model.reactor.conditions[:, 0].min(initial=TEMPERATURE_RANGE[0])
+    return float(mildest), max(model.ranges.get("temperature", TEMPERATURE_RANGE)[1], mildest + SPACING)
+
+
+def crossing(temperatures: Array, curves: Array) -> Array:
+    """For each row of ``curves``, the first of ``temperatures`` at which it reaches zero, interpolated; or NaN."""
+    rows, first = np.arange(len(curves)), (curves >= 0).argmax(1)
+    before = np.maximum(first - 1, 0)
+    above, below = curves[rows, first], curves[rows, before]
+    back = np.divide(above, above - below, out=np.zeros(len(rows)), where=first > 0)
+    return np.where(above >= 0, temperatures[first] - back * (temperatures[first] - temperatures[before]), np.nan)
 
 
 @dataclass(frozen=True)
-class Surface:
-    """One feed's outputs, and its chance of meeting the limits, as ``times`` by TEMPERATURES."""
+class Curves:
+    """Feeds by ``Search.temperatures``, each feed at its own time."""
 
-    times: Array
-    outputs: Mapping[str, Array]
-    chance: Array
-    """Of meeting all limits at once."""
+    outputs: dict[str, Array]
     chances: Array
-    """Of meeting each limit."""
+    """Of meeting each limit, on a first axis."""
+    chance: Array
+    """Of meeting them all."""
 
-    def curve(self, wanted: float) -> list[tuple[int, int]]:
-        """The equally severe places: each time's best energy yield with the chance, if it is near the best of all."""
-        energy = np.where(self.chance >= wanted, self.outputs["energy_yield"], -np.inf)
-        return [(time, int(row.argmax())) for time, row in enumerate(energy) if row.max() > energy.max() - AS_SEVERE]
 
-    def best(self, wanted: float) -> tuple[int, int]:
-        """The best place on the curve or, if there is none, the place most likely to meet the limits."""
-        energy = self.outputs["energy_yield"]
-        if curve := self.curve(wanted):
-            good = [place for place in curve if energy[place] >= max(energy[other] for other in curve) - AS_GOOD]
-            return min(good, key=lambda place: abs(np.log(self.times[place[0]] / USUAL_TIME)))
-        time, temperature = np.divmod((self.chance + self.chances.min(0) / DRAWS).argmax(), len(TEMPERATURES))
-        return int(time), int(temperature)
+@dataclass(frozen=True)
+class Answers:
+    """One entry for each feed; temperatures are NaN where there is none."""
 
-    def front(self, points: int = 25) -> tuple[Indices, Indices]:
-        """Some of the places that no other beats in both heating value and energy yield, mildest first."""
-        hhv, energy = self.outputs["hhv_dry"].ravel(), self.outputs["energy_yield"].ravel()
-        order = np.argsort(-energy, kind="stable")
-        front = order[hhv[order] >= np.maximum.accumulate(hhv[order])]
-        if not len(front):
-            return front, front
-        steps = np.searchsorted(hhv[front], np.linspace(hhv[front[0]], hhv[front[-1]], points))
-        return np.divmod(front[np.unique(steps)], len(TEMPERATURES))
+    time: Array
+    temperature: Array
+    met: Mask
+    """Where it is false, the temperature is the one most likely to meet the limits."""
+    low: Array
+    high: Array
+    """The range in which the temperature that just meets the limits lies, with a chance of LEVEL."""
+    best: Array
+    cautious: Array
+    trial: Array
+    curves: Curves
 
 
 @dataclass(frozen=True)
 class Search:
+    """With ``wanted`` the answer meets the limits with that chance, and else it is the best estimate."""
+
     model: SeverityModel
-    limits: Sequence[Limit] = ()
-    times: Sequence[float] = TIMES
+    limits: Sequence[Limit]
+    wanted: float | None = None
 
     @cached_property
-    def _luck(self) -> Array:
-        """Limits by draws: evenly spread chances, ordered as the outputs' errors go together.
+    def way(self) -> int:
+        """1 where the mildest conditions are sought, and -1 where no limit calls for roasting, so the hardest are."""
+        return 1 if any(map(calls_for_roasting, self.limits)) else -1
 
-        A limit is met in a draw if its own chance is above the draw's, so one limit's chance comes out exact.
-        """
-        places = [OUTPUTS.index(limit.output) for limit in self.limits]
+    @cached_property
+    def leading(self) -> list[int]:
+        """The places of the limits that the search must reach."""
+        return [at for at, limit in enumerate(self.limits) if self.way < 0 or calls_for_roasting(limit)]
+
+    @cached_property
+    def temperatures(self) -> Array:
+        """In the order of the search."""
+        low, high = span(self.model)
+        known = np.linspace(low, high, int(np.ceil((high - low) / SPACING)) + 1)
+        beyond = np.linspace(0, BEYOND, 6)[1:]
+        return np.concatenate([low - beyond[::-1], known, high + beyond])[:: self.way]
+
+    @cached_property
+    def allowed(self) -> Mask:
+        low, high = span(self.model)
+        return (low <= self.temperatures) & (self.temperatures <= high)
+
+    def answers(self, feeds: Runs, errors: Runs, times: Array, *, other_times: bool) -> Answers:
+        """At each feed's time; with ``other_times``, at the nearest that meets the limits if its own does not."""
+        curves = self.curves(feeds, errors, times)
+        temperature, grid = self._first(curves, self.wanted), self.temperatures
+        if other_times and (unmet := np.flatnonzero(np.isnan(temperature))).size:
+            rows, tried = unmet.repeat(len(TIMES)), np.tile(TIMES, len(unmet))
+            found = self._first(self.curves(take(feeds, rows), take(errors, rows), tried), self.wanted)
+            distance = np.where(np.isnan(found), np.inf, np.abs(np.log(tried / times[rows]))).reshape(len(unmet), -1)
+            times = times.copy()
+            times[unmet] = np.where(np.isfinite(distance.min(1)), np.take(TIMES, distance.argmin(1)), times[unmet])
+            return self.answers(feeds, errors, times, other_times=False)
+        met, nearness = np.isfinite(temperature), curves.chance + curves.chances.min(0) / DRAWS
+        temperature = np.where(met, temperature, grid[self.allowed][nearness[:, self.allowed].argmax(1)])
+        reached = _rising(self.together(curves.chances, self.leading))
+        levels = [(1 - LEVEL) / 2, (1 + LEVEL) / 2, *(np.arange(CANDIDATES) + 0.5) / CANDIDATES]
+        quantiles = np.column_stack([crossing(grid, _logit(reached) - _logit(level)) for level in levels])
+        quantiles = np.nan_to_num(quantiles, nan=grid[-1])
+        nearest = np.abs(grid - temperature[:, None]).argmin(1)
+        binding = np.take(self.leading, curves.chances[self.leading][:, np.arange(len(met)), nearest].argmin(0))
+        trial = self._trial(feeds, times, np.clip(quantiles[:, 2:], *span(self.model)), binding)
+        low, high = np.sort(quantiles[:, :2], axis=1).T
+        low, high = np.floor(2 * low) / 2, np.ceil(2 * high) / 2
+        best, cautious = (self._first(curves, chance) for chance in (None, self.wanted or LEVEL))
+        return Answers(times, temperature, met, low, high, best, cautious, trial, curves)
+
+    def curves(self, feeds: Runs, errors: Runs, times: Array) -> Curves:
+        chances = self.chances(feeds, errors, self.temperatures, times[:, None])
+        outputs = estimates(self.model, feeds, self.temperatures, times[:, None])
+        return Curves(outputs, chances, self.together(chances))
+
+    def chances(self, feeds: Runs, errors: Runs, temperatures: Array, times: Array) -> Array:
+        """Limits by feeds by conditions."""
+        runs = over(feeds, temperatures, times)
+        deviations = {name: values.repeat(count(runs) // len(values)) for name, values in errors.items()}
+        parts = [self.model.chances(take(runs, rows), take(deviations, rows), self.limits) for rows in blocks(runs)]
+        return np.hstack(parts).reshape(len(self.limits), count(feeds), -1)
+
+    def together(self, chances: Array, places: Sequence[int] | None = None) -> Array:
+        """The chance of meeting all limits at once, or those at ``places``, from the chance of each."""
+        first, *others = range(len(self.limits)) if places is None else places
+        if not others:
+            return chances[first]
+        passed = (chances * DRAWS + 0.5).astype(np.intp)
+        met = self._luckiest[first][passed[first]]
+        for at in others:
+            met &= self._luckiest[at][passed[at]]
+        return np.minimum(np.bitwise_count(met).sum(-1) / DRAWS, chances[[first, *others]].min(0))
+
+    @cached_property
+    def _luckiest(self) -> list[NDArray[np.uint8]]:
+        """For each limit and each number n, the n draws of the outputs' errors that favour it most, as bits."""
         normal = np.random.default_rng(0).standard_normal((len(OUTPUTS), DRAWS))
-        errors = (np.linalg.cholesky(self.model.error_correlations) @ normal)[places]
-        errors *= np.array([-1 if limit.least else 1 for limit in self.limits])[:, None]
-        return (errors.argsort(1).argsort(1) + 0.5) / DRAWS
+        errors = np.linalg.cholesky(self.model.error_correlations) @ normal
+        ranks = [limit.margin(-errors[OUTPUTS.index(limit.output)]).argsort().argsort() for limit in self.limits]
+        return [np.packbits(rank < np.arange(DRAWS + 1)[:, None], axis=1) for rank in ranks]
 
-    def surface(self, feed: Mapping[str, float], errors: Mapping[str, float] | None = None) -> Surface:
-        """``feed`` is one dry analysis, and ``errors`` holds the standard deviations of its values."""
-        time, temperature = np.meshgrid(self.times, TEMPERATURES, indexing="ij")
-        runs = {**_repeated(feed, time.size), "temperature": temperature.ravel(), "time": time.ravel()}
-        forecast = self.model.forecast(runs)
-        outputs = {
-            name: (values + gaps(runs, name)).reshape(time.shape)
-            for name, values in zip(OUTPUTS, forecast.values, strict=True)
-        }
-        chances, met = np.ones((len(self.limits), time.size)), np.ones((time.size, DRAWS), dtype=bool)
-        if self.limits:
-            feed_variances = forecast.feed_variances(runs, _repeated(errors or {}, time.size))
-            widths = self.model.half_widths(forecast, feed_variances, CHANCES)
-            for limit, chance, luck in zip(self.limits, chances, self._luck, strict=True):
-                at = OUTPUTS.index(limit.output)
-                excess = to_scale(limit.output, forecast.values[at]) - to_scale(limit.output, np.array(limit.value))
-                chance[:] = _chance_within(excess if limit.least else -excess, widths[:, at])
-                met &= luck < chance[:, None]
-        together = np.minimum(np.bitwise_count(np.packbits(met, axis=1)).sum(1) / DRAWS, chances.min(0, initial=1))
-        return Surface(time[:, 0], outputs, together.reshape(time.shape), chances.reshape(-1, *time.shape))
+    def _first(self, curves: Curves, chance: float | None) -> Array:
+        """The first allowed half degree that meets the limits with ``chance``, or without one by the best estimate."""
+        grid = self.temperatures[self.allowed]
+        if chance:
+            margins = (_logit(curves.chance) - _logit(chance))[None]
+        else:
+            margins = np.array([limit.margin(curves.outputs[limit.output]) for limit in self.limits])
+        margins = margins[:, :, self.allowed]
+        fine = np.arange(np.ceil(2 * grid.min()), np.floor(2 * grid.max()) + 1)[:: self.way] / 2
+        # Each half degree is tested a little short of itself, to be on the safe side.
+        places = np.interp(self.way * fine - SLACK, self.way * grid, np.arange(len(grid)))
+        lower = np.minimum(places.astype(np.intp), len(grid) - 2)
+        meets = (margins[..., lower] + (places - lower) * np.diff(margins)[..., lower]).min(0) >= 0
+        return np.where(meets.any(1), fine[meets.argmax(1)], np.nan)
+
+    def _trial(self, feeds: Runs, times: Array, candidates: Array, binding: Indices) -> Array:
+        """The candidate whose measurement would take most off the variance of the binding output at all of them."""
+        runs, reactor, shape = over(feeds, candidates, times[:, None]), self.model.reactor, (*candidates.shape, -1)
+        terms, names = self.model.terms(runs), [limit.output for limit in self.limits]
+        slopes = self.model.linearised(runs, terms @ reactor.coefficients, names)[1]
+        slopes = slopes[np.arange(len(terms)), binding.repeat(CANDIDATES)]
+        loadings = (terms[:, :, None] * slopes[:, None, :]).reshape(len(terms), -1)
+        covariances = (loadings @ reactor.covariance).reshape(shape) @ loadings.reshape(shape).mT
+        variances = np.diagonal(covariances, axis1=1, axis2=2) + 1e-18
+        noise = np.vecdot(slopes @ self.model.noise.run, slopes).reshape(candidates.shape)
+        explained = (covariances**2 / variances[:, :, None]).sum(1) / (variances + noise)
+        return candidates[np.arange(len(candidates)), explained.argmax(1)].round()
+
+    def equally_severe(self, feeds: Runs, mass_yield: Array) -> Array:
+        """Feeds by TIMES: the temperature that gives each feed's ``mass_yield``, or NaN outside the model's data."""
+        low, high = span(self.model)
+        grid = np.linspace(low, high, int((high - low) / 10) + 2)
+        yields = estimates(self.model, feeds, np.tile(grid, len(TIMES)), np.repeat(TIMES, len(grid)))["mass_yield"]
+        lost = (mass_yield[:, None] - yields).reshape(-1, len(grid))
+        found = np.where(lost[:, 0] > 1e-6, np.nan, crossing(grid, lost + 1e-6))
+        return np.round(2 * found).reshape(len(yields), -1) / 2
 
 
-def _repeated(values: Mapping[str, float], rows: int) -> Runs:
-    return {name: np.full(rows, value) for name, value in values.items()}
+def _rising(chances: Array) -> Array:
+    """Each row made to rise, outward from where it first passes one half: what fails at one severity fails below it."""
+    middle = np.minimum(chances, 0.5).argmax(1)[:, None]
+    after = np.arange(chances.shape[1]) >= middle
+    downward = np.minimum.accumulate(np.where(after, 1, chances)[:, ::-1], axis=1)[:, ::-1]
+    return np.where(after, np.maximum.accumulate(np.where(after, chances, 0), axis=1), downward)
 
 
-def _chance_within(margin: Array, widths: Array) -> Array:
-    """The chance that a symmetric error is below ``margin``, from its sizes at CHANCES, with exponential tails."""
-    widths = np.maximum.accumulate(widths)
-    beyond = np.log1p(-np.array(CHANCES))
-    rows = np.arange(len(margin))
-    step = np.clip((widths <= np.abs(margin)).sum(0) - 1, 0, len(CHANCES) - 2)
-    along = (np.abs(margin) - widths[step, rows]) / np.maximum(widths[step + 1, rows] - widths[step, rows], 1e-3)
-    tail = np.exp(np.maximum(beyond[step] + along * np.diff(beyond)[step], -700)) / 2
-    return np.where(margin >= 0, 1 - tail, tail)
+def _logit(chance: Array | float) -> Array:
+    bounded = np.clip(chance, 1e-6, 1 - 1e-6)
+    return np.log(bounded / (1 - bounded))

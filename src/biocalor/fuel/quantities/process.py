@@ -2,6 +2,8 @@
 
 from biocalor.fuel.quantities.record import MASS_UNITS, TEMPERATURE_UNITS, Quantity
 
+_RATE_UNITS = {"kg/h": 1.0, "t/h": 1000.0, "lb/h": 0.45359237}
+
 PROCESS = [
     Quantity(
         "temperature",
@@ -26,6 +28,8 @@ PROCESS = [
         (0.0, 100.0),
     ),
     Quantity("energy_yield", "energy yield", MASS_UNITS, "energy yield", (0.0, 100.0)),
+    Quantity("feed_rate", "feed rate", _RATE_UNITS),
+    Quantity("product_rate", "product rate", _RATE_UNITS),
     Quantity("fuel_ratio", "fuel ratio"),
     Quantity("h_c", "H/C"),
     Quantity("o_c", "O/C"),

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Generic, TypeVar, cast
 
 import numpy as np
 
@@ -11,42 +11,53 @@ from biocalor.fuel.reading import FuelOptions
 from biocalor.jobs.result import predicted_columns
 from biocalor.learning.inputs import count
 from biocalor.learning.intervals import Interval
-from biocalor.learning.model_file import ModelSource
+from biocalor.learning.model_file import ModelFile
 from biocalor.messages import Caution, counted
 from biocalor.options import Hint, setting, within
 from biocalor.tables.read import TableSource
-from biocalor.torrefaction.default.model import SeverityModel
-from biocalor.torrefaction.models import LAB_RUNS, Model, open_model, severity_model
+from biocalor.torrefaction.mixed_model import SeverityModel
+from biocalor.torrefaction.models import LAB_RUNS, Model, severity_model
 from biocalor.torrefaction.reading import Feeds, read_own_runs
 
 OwnRuns = Annotated[
     TableSource | None, Hint("Your own measured runs, which correct the model for your reactor and feed.", "Own runs")
 ]
+Temperature = Annotated[float | None, Hint("°C, for every row.")]
+Time = Annotated[float | None, Hint("Minutes at temperature, for every row.")]
 RunsReading = Annotated[FuelOptions | None, Hint(flags=("--runs",), group="Reading the own runs")]
 
 
+M = TypeVar("M", bound=Model)
+
+
 @dataclass(frozen=True)
-class Prepared:
-    model: Model
+class Prepared(Generic[M]):
+    model: M
     messages: list[str]
     provenance: dict[str, str]
 
 
+def conditions_given(temperature: float | None, time: float | None) -> dict[str, float]:
+    return {
+        name: float(value) for name, value in {"temperature": temperature, "time": time}.items() if value is not None
+    }
+
+
 def prepare(
-    source: ModelSource | None,
+    model: M,
+    file: ModelFile,
     feeds: Feeds,
     own: TableSource | None,
     reading: FuelOptions,
     runs_reading: FuelOptions | None,
-) -> Prepared:
-    """Open the model and apply the own runs. An own run without a feed analysis takes it from ``feeds``."""
-    model, file = open_model(source)
+) -> Prepared[M]:
+    """Apply the own runs to the model of ``file``. An own run without a feed analysis takes it from ``feeds``."""
     messages, provenance = list(feeds.fuels.messages), {**file.provenance, **feeds.provenance}
     if own is not None:
         with within("runs_reading", FuelOptions.__annotations__):
             measured = read_own_runs(own, feeds, reading, runs_reading)
         runs, name, about = measured.runs, measured.name, measured.messages
-        model = severity_model(file, "Correcting for own runs").with_runs(runs)
+        model = cast(M, severity_model(file, "Correcting for own runs").with_runs(runs))
         provenance["own runs"] = f"{count(runs)} from {name}"
         messages += [*about, f"Corrected for {counted(count(runs), 'own run')} from {name}."]
     on_lab_runs = bool(model.details.get("provenance", {}).get("lab runs of powders"))

@@ -1,59 +1,44 @@
-"""``torrefaction design``: the conditions with the best energy yield that meet a specification."""
+"""``torrefaction design``: the conditions that just meet a specification."""
 
 import math
 from dataclasses import dataclass
-from typing import Annotated, Any, Unpack
+from typing import Annotated, Unpack
 
 import numpy as np
 import polars as pl
 
-from biocalor.arrays import Array, Indices
+from biocalor.arrays import Array
 from biocalor.errors import InputError
 from biocalor.fuel.reading import FuelOptions
 from biocalor.jobs.definition import job
 from biocalor.jobs.result import Result
-from biocalor.jobs.torrefaction._products import OwnRuns, RunsReading, prepare, product_columns
+from biocalor.jobs.torrefaction._plans import Plans, plan
+from biocalor.jobs.torrefaction._products import OwnRuns, RunsReading, conditions_given, prepare, product_columns
 from biocalor.learning.inputs import column
-from biocalor.learning.intervals import chance_as_fraction
+from biocalor.learning.intervals import LEVEL, chance_as_fraction
 from biocalor.messages import Finding
 from biocalor.options import Hint, option, setting
-from biocalor.progress import track
 from biocalor.tables.read import TableSource
-from biocalor.torrefaction.conditions import check_given
-from biocalor.torrefaction.default.chemistry import NEEDS
-from biocalor.torrefaction.default.model import SeverityModel
+from biocalor.torrefaction.conditions import check_conditions, check_given
 from biocalor.torrefaction.domain import flag_outside
-from biocalor.torrefaction.models import TorrefactionModel, severity_model
-from biocalor.torrefaction.quantities import LABELS
+from biocalor.torrefaction.feed import NEEDS
+from biocalor.torrefaction.mixed_model import Limit, SeverityModel
+from biocalor.torrefaction.models import TorrefactionModel, open_model, severity_model
+from biocalor.torrefaction.quantities import quantity
 from biocalor.torrefaction.reading import Feeds, read_feeds
-from biocalor.torrefaction.search import TEMPERATURES, TIMES, Limit, Search, Surface
+from biocalor.torrefaction.search import USUAL_TIME, Search
 
 Bound = Annotated[float | None, Hint(group="Specification of the dry product")]
 MAX_FEEDS = 10_000
-PICTURED_FEEDS = 12
 LIMIT_RANGES = {"hhv_dry": (5, 45), "lhv_dry": (5, 45), "o_c": (0, 3), "h_c": (0, 0.3), "fuel_ratio": (0, 20)}
 """A limit outside these is in another unit. The others are percentages."""
 
 
-@dataclass(frozen=True)
-class Plan:
-    """One feed's search, with the chosen place on its surface."""
-
-    name: str
-    feed: dict[str, float]
-    errors: dict[str, float]
-    surface: Surface
-    place: tuple[int, int]
-    met: bool
-
-
 @dataclass(eq=False, repr=False, kw_only=True)
 class Designs(Result):
-    """The plans of the first feeds, and the search over all usual times that a map needs."""
-
-    plans: list[Plan]
-    chance: float
-    all_times: Search
+    search: Search
+    feeds: Feeds
+    plans: Plans
 
 
 @job
@@ -68,14 +53,14 @@ def design(
     max_fuel_ratio: Bound = None,
     max_ash: Bound = None,
     min_yield: Bound = None,
-    chance: float = 90,
+    chance: float | None = None,
     time: float | None = None,
     runs: OwnRuns = None,
     model: TorrefactionModel = None,
     runs_reading: RunsReading = None,
     **reading: Unpack[FuelOptions],
 ) -> Result:
-    """The temperature and time with the best energy yield that meet a specification.
+    """The conditions that just meet a specification, their range, a cautious setting and the best trial run.
 
     Parameters
     ----------
@@ -98,67 +83,78 @@ def design(
     min_yield
         Least mass yield, percent of the dry feed.
     chance
-        The chance, in percent, with which all limits must be met at once.
+        Answer with the conditions that meet all limits at once with this chance, in percent, and not with the best
+        estimate.
     time
-        Minutes at temperature. Without it, every equally severe pair from 10 to 180 min is given.
+        Minutes at temperature. Without it the row's time, the own runs' or 30, unless only another time will do.
     model
         A model file from torrefaction train.
     """
     least = {"hhv_dry": min_hhv, "lhv_dry": min_lhv, "fuel_ratio": min_fuel_ratio, "mass_yield": min_yield}
     most = {"o_c": max_o_c, "h_c": max_h_c, "fuel_ratio": max_fuel_ratio, "ash": max_ash}
-    limits, wanted = _limits(least, most), chance_as_fraction(chance)
-    check_given({} if time is None else {"time": time})
+    limits, wanted = _limits(least, most), None if chance is None else chance_as_fraction(chance)
+    check_given(conditions_given(None, time))
     feeds = read_feeds(table, reading)
     if len(feeds.fuels) > MAX_FEEDS:
         raise InputError(
             f"{feeds.fuels.table.name} has more than the limit of {MAX_FEEDS:,} feeds to design for. Split it."
         )
-    severity_model(model, "Designing")
-    prepared = prepare(model, feeds, runs, reading, runs_reading)
-    assert isinstance(prepared.model, SeverityModel)
+    file = open_model(model)[1]
+    prepared = prepare(severity_model(file, "Designing"), file, feeds, runs, reading, runs_reading)
+    fuels, search = feeds.fuels, Search(prepared.model, limits, wanted)
     for limit in limits:
         for need in NEEDS.get(limit.output, ()):
-            lacking = np.isnan(column(feeds.runs, need))
-            feeds.fuels.notes.error(
-                lacking, f"A limit on {LABELS[limit.output][0]} needs the feed's {LABELS[need][0]}."
-            )
+            sentence = f"A limit on {quantity(limit.output).label} needs the feed's {quantity(need).label}."
+            fuels.notes.error(np.isnan(column(feeds.runs, need)), sentence)
 
-    search = Search(prepared.model, limits, TIMES if time is None else (float(time),))
-    choices, plans, tables = _search_all(search, feeds, wanted)
-    conditions = {name: choices[name].to_numpy() for name in ("temperature", "time")}
-    chosen = {**feeds.runs, **conditions}
-    flag_outside(prepared.model.ranges, chosen, feeds.fuels.notes)
-    feeds.note_gaps()
-    for note in choices["note"].drop_nulls().unique(maintain_order=True):
-        feeds.fuels.notes.warn((choices["note"] == note).fill_null(False).to_numpy(), note)
-    estimates = prepared.model.predict(chosen, feeds.errors)
-    tonnes = _tonnes(estimates["mass_yield"].value, feeds)
-    added: dict[str, Any] = {
-        **choices.drop("note").to_dict(),
-        **tonnes,
-        **product_columns(estimates, feeds),
-        **feeds.fuels.notes.columns(),
-    }
-
-    specification = f"{', '.join(map(str, limits))}; with a chance of {100 * wanted:g}%"
-    pairs = zip(feeds.fuels.names.head(PICTURED_FEEDS), choices["equally_severe"], strict=False)
-    curves = [Finding(f"Equally severe for {name}: {curve}.") for name, curve in pairs if curve and time is None]
-    figures = dict.fromkeys(f"predicted_{name}" for name in ("energy_yield", *(limit.output for limit in limits)))
-    tonnage = "wet_feed_per_product" if np.isfinite(feeds.runs["moisture"]).any() else "dry_feed_per_product"
-    if tonnage.startswith("dry"):
-        prepared.messages.append("Tonnes of wet feed need its moisture as received, so only dry tonnes are given.")
-    shown = [*feeds.fuels.label, "temperature", "time", "chance", *figures, tonnage, "status"]
-    return Designs(
-        feeds.fuels.table.extended(added),
-        [*prepared.messages, f"Specification of the dry product: {specification}.", *curves],
-        {**prepared.provenance, "specification": specification},
-        tables=tables,
-        shown=shown,
-        source=feeds.fuels.table,
-        plans=plans,
-        chance=wanted,
-        all_times=Search(prepared.model, limits),
+    times = _own_times(feeds, prepared.model) if time is None else np.full(len(fuels), float(time))
+    plans = plan(search, feeds, times, other_times=time is None)
+    flag_outside(
+        prepared.model.ranges, feeds.runs | {name: plans.columns[name] for name in ("temperature", "time")}, fuels.notes
     )
+    feeds.note_gaps()
+    dry = 100 / plans.product["mass_yield"].value
+    tonnes = {"dry_feed_per_product": dry, "wet_feed_per_product": dry / (1 - feeds.runs["moisture"] / 100)}
+    added: dict[str, Array | pl.Series] = {
+        **plans.columns,
+        **plans.verdicts,
+        **{name: values.round(3) for name, values in tonnes.items()},
+        **product_columns(plans.product, feeds),
+        **fuels.types.columns(),
+        **fuels.notes.columns(),
+    }
+    specification = ", ".join(map(str, limits)) + (f"; with a chance of {100 * wanted:g}%" if wanted else "")
+    answer = f"{wanted:.0%} sure" if wanted else f"the best estimate, and the cautious one is {LEVEL:.0%} sure"
+    finding = f"The temperature is {answer}, at a cost in points of yield. A trial run would narrow its range."
+    beside = ["chance" if wanted else "cautious_temperature", "cautious_yield_cost"]
+    return Designs(
+        fuels.table.extended(added),
+        [Finding(finding), *prepared.messages, f"Specification of the dry product: {specification}."],
+        {**prepared.provenance, "specification": specification},
+        tables=plans.tables,
+        shown=[
+            *fuels.label,
+            "temperature",
+            "time",
+            "predicted_mass_yield",
+            *beside,
+            "trial_temperature",
+            "status",
+        ],
+        source=fuels.table,
+        search=search,
+        feeds=feeds,
+        plans=plans,
+    )
+
+
+def _own_times(feeds: Feeds, model: SeverityModel) -> Array:
+    """Each row's time, or else the commonest of the own runs, or the usual one."""
+    of_runs, counts = np.unique(model.reactor.conditions[:, 1], return_counts=True)
+    times = feeds.fuels.condition("time")
+    times = np.where(np.isnan(times), of_runs[counts.argmax()] if len(counts) else USUAL_TIME, times)
+    check_conditions({"time": times}, feeds.fuels.notes)
+    return times
 
 
 def _limits(least: dict[str, float | None], most: dict[str, float | None]) -> list[Limit]:
@@ -173,68 +169,8 @@ def _limits(least: dict[str, float | None], most: dict[str, float | None]) -> li
     for limit in limits:
         low, high = LIMIT_RANGES.get(limit.output, (1 if limit.output == "mass_yield" else 0, 100))
         if not low < limit.value <= high:
-            unit = LABELS[limit.output][1].replace("%", "percent") or "a mass ratio"
+            unit = quantity(limit.output).unit.replace("%", "percent") or "a mass ratio"
             raise InputError(f"The limit of {limit} is out of range. Give it as {unit}, over {low} and up to {high}.")
     if (least["fuel_ratio"] or 0) > (most["fuel_ratio"] or math.inf):
         raise InputError(f"{option('min_fuel_ratio')} is above {option('max_fuel_ratio')}, so nothing could meet both.")
     return limits
-
-
-def _search_all(
-    search: Search, feeds: Feeds, wanted: float
-) -> tuple[pl.DataFrame, list[Plan], dict[str, pl.DataFrame]]:
-    """Each row's choice; the first feeds' plans; and every feed's curve and trade-off front."""
-    schema = {"temperature": float, "time": float, "meets_specification": bool, "chance": float}
-    choices: list[dict[str, Any]] = [{}] * len(feeds.fuels)
-    plans, curves, fronts = list[Plan](), [], []
-    rows, names = np.flatnonzero(~feeds.fuels.notes.failed).tolist(), feeds.fuels.names
-    for row in track(rows, "Searching conditions", len(rows)) if len(rows) > PICTURED_FEEDS else rows:
-        feed, errors = ({name: float(x[row]) for name, x in part.items()} for part in (feeds.runs, feeds.errors))
-        surface = search.surface(feed, errors)
-        curve = surface.curve(wanted)
-        plan = Plan(names[row], feed, errors, surface, surface.best(wanted), bool(curve))
-        if len(plans) < PICTURED_FEEDS:
-            plans.append(plan)
-        curves.append(_places(plan, tuple(np.array(curve, dtype=np.intp).reshape(-1, 2).T)))
-        fronts.append(_places(plan, surface.front()))
-        choices[row] = {
-            "temperature": TEMPERATURES[plan.place[1]],
-            "time": surface.times[plan.place[0]],
-            "meets_specification": plan.met,
-            "chance": round(100 * surface.chance[plan.place], 1),
-            "equally_severe": "; ".join(f"{TEMPERATURES[hot]:g} °C for {surface.times[at]:g} min" for at, hot in curve),
-            "note": None if plan.met else _shortfall(plan, search, wanted),
-        }
-    frame = pl.DataFrame(choices, schema={**schema, "equally_severe": str, "note": str})
-    tables = {"Equally severe conditions": curves, "Trade-off front": fronts}
-    return frame, plans, {name: pl.concat(parts) for name, parts in tables.items() if parts}
-
-
-def _places(plan: Plan, places: tuple[Indices, ...]) -> pl.DataFrame:
-    surface = plan.surface
-    columns = {"time": surface.times[places[0]], "temperature": TEMPERATURES[places[1]]}
-    columns["chance"] = (100 * surface.chance[places]).round(1)
-    for name in ("mass_yield", "energy_yield", "hhv_dry", "fuel_ratio", "o_c", "ash"):
-        columns[f"predicted_{name}"] = surface.outputs[name][places].round(4)
-    return pl.DataFrame(
-        {"sample": pl.Series([plan.name] * len(places[0]), dtype=pl.String), **columns}, nan_to_null=True
-    )
-
-
-def _shortfall(plan: Plan, search: Search, wanted: float) -> str:
-    """Why the specification cannot be met: which limits are out of reach, or that they pull against each other."""
-    best = zip(search.limits, plan.surface.chances.max((1, 2)), strict=True)
-    beyond = [str(limit) for limit, chance in best if chance < wanted]
-    cause = f"out of reach: {', '.join(beyond)}" if beyond else "each limit can, but not all at once"
-    when = f" at {search.times[0]:g} min" if len(search.times) == 1 else ""
-    return (
-        f"The specification cannot be met with a chance of {100 * wanted:g}% within 200-300 °C{when} ({cause}). "
-        "These conditions are the nearest."
-    )
-
-
-def _tonnes(mass_yield: Array, feeds: Feeds) -> dict[str, Array]:
-    """Tonnes of feed for a tonne of dry product. The wet figure needs the feed's moisture as received."""
-    dry = 100 / mass_yield
-    wet = dry / (1 - column(feeds.runs, "moisture") / 100)
-    return {"dry_feed_per_product": dry.round(3), "wet_feed_per_product": wet.round(3)}

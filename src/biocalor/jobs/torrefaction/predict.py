@@ -9,14 +9,22 @@ from biocalor.arrays import Array, Indices
 from biocalor.fuel.reading import FuelOptions, Fuels
 from biocalor.jobs.definition import job
 from biocalor.jobs.result import Result
-from biocalor.jobs.torrefaction._products import OwnRuns, RunsReading, prepare, product_columns
+from biocalor.jobs.torrefaction._products import (
+    OwnRuns,
+    RunsReading,
+    Temperature,
+    Time,
+    conditions_given,
+    prepare,
+    product_columns,
+)
 from biocalor.learning.inputs import column
 from biocalor.learning.intervals import Interval
 from biocalor.tables.read import TableSource
 from biocalor.torrefaction.domain import flag_outside
 from biocalor.torrefaction.forest.model import ForestModel
-from biocalor.torrefaction.models import Model, TorrefactionModel
-from biocalor.torrefaction.quantities import LABELS, Runs
+from biocalor.torrefaction.models import Model, TorrefactionModel, open_model
+from biocalor.torrefaction.quantities import Runs, quantity
 from biocalor.torrefaction.reading import Feeds, read_runs
 
 SHOWN = ("mass_yield", "energy_yield", "hhv_dry", "fuel_ratio", "o_c")
@@ -37,8 +45,8 @@ class Predictions(Result):
 def predict(
     table: TableSource,
     *,
-    temperature: float | None = None,
-    time: float | None = None,
+    temperature: Temperature = None,
+    time: Time = None,
     runs: OwnRuns = None,
     model: TorrefactionModel = None,
     runs_reading: RunsReading = None,
@@ -49,22 +57,21 @@ def predict(
     Parameters
     ----------
     table
-        Feeds, with temperature and time unless given here. A mass_yield column is taken as measured.
-    temperature
-        °C, for every row.
-    time
-        Minutes at temperature, for every row.
+        Feeds, with temperature and time unless given here. A mass_yield, or a feed_rate with a product_rate, is
+        taken as measured.
     model
         A model file, or forest for paper 2's.
     """
-    given = {name: value for name, value in {"temperature": temperature, "time": time}.items() if value is not None}
+    given = conditions_given(temperature, time)
     feeds = read_runs(table, reading, given)
-    prepared = prepare(model, feeds, runs, reading, runs_reading)
+    prepared = prepare(*open_model(model), feeds, runs, reading, runs_reading)
     flag_outside(prepared.model.ranges, feeds.runs, feeds.fuels.notes)
     estimates = _estimates(prepared.model, feeds)
     columns = product_columns(estimates, feeds)
     conditions = {name: np.full(len(feeds.fuels), float(value)) for name, value in given.items()}
-    frame = feeds.fuels.table.extended({**conditions, **columns, **feeds.fuels.notes.columns()})
+    frame = feeds.fuels.table.extended(
+        {**conditions, **columns, **feeds.fuels.types.columns(), **feeds.fuels.notes.columns()}
+    )
     headers = [name if name in given else feeds.fuels.header(name) or name for name in ("temperature", "time")]
     shown = [*feeds.fuels.label, *headers, *(f"predicted_{name}" for name in SHOWN if name in estimates), "status"]
     values = {name: estimate.value for name, estimate in estimates.items()}
@@ -88,6 +95,6 @@ def _estimates(model: Model, feeds: Feeds) -> dict[str, Interval]:
         return model.predict(feeds.runs, feeds.errors)
     for name in model.inputs:
         feeds.fuels.notes.warn(
-            np.isnan(column(feeds.runs, name)), f"No {LABELS[name][0]}, which the forests take as input."
+            np.isnan(column(feeds.runs, name)), f"No {quantity(name).label}, which the forests take as input."
         )
     return model.predict(feeds.runs)

@@ -34,7 +34,7 @@ from biocalor.torrefaction.forest.validation import (
     try_forests,
 )
 from biocalor.torrefaction.pearson import correlations
-from biocalor.torrefaction.quantities import LABELS, Runs, measured
+from biocalor.torrefaction.quantities import Runs, measured, quantity
 from biocalor.torrefaction.reading import read_measured
 
 RANDOM_SPLITS = 5
@@ -121,7 +121,7 @@ def _statistics(columns: dict[str, Array]) -> pl.DataFrame:
     for name, values in columns.items():
         known = values[np.isfinite(values)]
         rows.append(
-            {"quantity": name, "unit": LABELS[name.removeprefix("target ")][1], "count": len(known)}
+            {"quantity": name, "unit": quantity(name.removeprefix("target ")).unit, "count": len(known)}
             | {"min": known.min(), "max": known.max(), "mean": known.mean(), "median": np.median(known)}
             | {"std": known.std(ddof=1), "outliers": int(beyond_fences(known[:, None]).sum())}
         )

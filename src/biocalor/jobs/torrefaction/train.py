@@ -1,11 +1,13 @@
 """``torrefaction train``: a model file from a table of measured runs."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Annotated, Literal, Unpack
 
 import numpy as np
 import polars as pl
 
+from biocalor.arrays import Array
 from biocalor.errors import InputError
 from biocalor.fuel.reading import FuelOptions
 from biocalor.jobs.definition import training
@@ -28,10 +30,10 @@ from biocalor.jobs.torrefaction._scores import (
 from biocalor.learning.inputs import count
 from biocalor.learning.metrics import scores
 from biocalor.learning.model_file import ModelSource
-from biocalor.messages import Finding, counted
+from biocalor.messages import Caution, Finding, counted
 from biocalor.options import Hint, option, setting, within
 from biocalor.tables.read import TableSource
-from biocalor.torrefaction.default.mixed_model import fit_severity
+from biocalor.torrefaction.default.fitting import fit_severity
 from biocalor.torrefaction.default.validation import LEAST_GROUPS, corrected_by_other_runs, severity_on_unseen_groups
 from biocalor.torrefaction.forest.procedure import LEAST_ROWS, Recipe
 from biocalor.torrefaction.forest.validation import (
@@ -125,8 +127,29 @@ def _adapt(source: ModelSource | None, data: Measured) -> Result:
     adapted = replace(before.with_runs(runs), details=details).to_file()
     how = "Each run is predicted without itself." if count(runs) > 1 else "One run leaves none to check the result on."
     messages.append(Finding(f"Corrected for {counted(count(runs), 'own run')}. {how}"))
+    messages += _worse(
+        pairs, "adapted", {output: series["before"][1] for output, series in pairs.items()}, "the model that it adapts"
+    )
     provenance = {"table": name, "adapted from": file.name, "model checksum": adapted.checksum}
     return Trained(frame, messages, provenance, fitted=adapted, checks=Checks(how, pairs))
+
+
+def _worse(pairs: Pairs, label: str, others: Mapping[str, Array], other: str) -> list[str]:
+    """A caution if, on runs that it did not see, the new model errs more than another."""
+    ratios = []
+    for output in pairs.keys() & TARGETS:
+        if label in pairs[output]:
+            (actual, ours), theirs = pairs[output][label], others[output]
+            if (both := np.isfinite(actual + ours + theirs)).any():
+                ratios.append((np.abs(ours - actual)[both].sum() + 1e-9) / (np.abs(theirs - actual)[both].sum() + 1e-9))
+    ratio = np.exp(np.log(ratios).mean()) if ratios else 1
+    return [Caution(f"On runs left out, this model errs {ratio - 1:.0%} more than {other}.")] if ratio > 1.1 else []
+
+
+def _worse_than_default(data: Measured, pairs: Pairs, label: str) -> list[str]:
+    default = severity_model().predict(unmeasured(data.runs))
+    others = {output: default[output].value for output in pairs}
+    return _worse(pairs, label, others, "the default model")
 
 
 def _pair_scores(pairs: Pairs, scored_on: str) -> pl.DataFrame:
@@ -150,14 +173,16 @@ def _severity(data: Measured) -> Result:
     pairs = {output: {"severity": (measured(data.runs, output), unseen[output])} for output in OUTPUTS}
     frame = _pair_scores(pairs, "unseen groups")
     details = {
-        "description": "Torrefaction: severity drives mass loss, and mass loss drives the product.",
+        "description": "Torrefaction: the change from the feed, driven by the severity of the run.",
         "validation": frame.drop("model").to_dicts(),
         "provenance": data.provenance,
     }
     model = replace(fit_severity(data.runs, data.groups), details=details).to_file()
     checks = Checks("Each run is predicted without its group.", pairs)
     provenance = {**data.provenance, "model checksum": model.checksum}
-    return Trained(frame, data.messages, provenance, fitted=model, checks=checks)
+    return Trained(
+        frame, [*data.messages, *_worse_than_default(data, pairs, "severity")], provenance, fitted=model, checks=checks
+    )
 
 
 def _forests(data: Measured, recipe: Recipe) -> Result:
@@ -171,11 +196,16 @@ def _forests(data: Measured, recipe: Recipe) -> Result:
         "provenance": {**data.provenance, "recipe": asdict(recipe), "settings": settings.to_dicts()},
     }
     model = replace(final_forests(data.runs, trials, recipe), details=details).to_file()
+    checks = forest_checks(data.runs, trials)
     return Trained(
         frame,
-        [*data.messages, "The saved forests are refitted to all runs; their intervals are from unseen groups."],
+        [
+            *data.messages,
+            *_worse_than_default(data, checks.pairs, "Unseen groups"),
+            "The saved forests are refitted to all runs; their intervals are from unseen groups.",
+        ],
         {**data.provenance, "model checksum": model.checksum},
         tables={"Settings and selected features": settings},
         fitted=model,
-        checks=forest_checks(data.runs, trials),
+        checks=checks,
     )

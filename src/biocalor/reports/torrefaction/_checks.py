@@ -2,11 +2,11 @@
 
 from biocalor.jobs.torrefaction._scores import Checks
 from biocalor.reports.figures import Figure, bars, parity
-from biocalor.torrefaction.quantities import LABELS, title
+from biocalor.torrefaction.quantities import quantity, title
 
 
 def parities(found: Checks) -> list[Figure]:
-    return [parity(series, title(target), LABELS[target][1]) for target, series in found.pairs.items()]
+    return [parity(series, title(target), quantity(target).unit) for target, series in found.pairs.items()]
 
 
 def importances(found: Checks) -> list[Figure]:

@@ -1,13 +1,12 @@
 """The report of ``torrefaction predict``."""
 
 from biocalor.jobs.torrefaction.predict import Predictions
+from biocalor.learning.inputs import take
 from biocalor.reports.figures import Figure, figure, labels, points, thinned, van_krevelen
 from biocalor.reports.page import Section
 from biocalor.reports.torrefaction._maps import HHV, atomic, contour_map, van_krevelen_path
-from biocalor.torrefaction.default.model import SeverityModel
-from biocalor.torrefaction.quantities import title
-from biocalor.torrefaction.reading import FEED
-from biocalor.torrefaction.search import Search
+from biocalor.torrefaction.mixed_model import SeverityModel
+from biocalor.torrefaction.quantities import title, unmeasured
 
 
 def report(found: Predictions) -> list[Section]:
@@ -15,13 +14,12 @@ def report(found: Predictions) -> list[Section]:
     sections = []
     if isinstance(found.predictor, SeverityModel) and len(found.answered):
         row = int(found.answered[0])
-        feed = {name: float(found.runs[name][row]) for name in FEED}
+        feed = take(unmeasured(found.runs), slice(row, row + 1))
         temperature, time = float(found.runs["temperature"][row]), float(found.runs["time"][row])
-        surface = Search(found.predictor).surface(feed)
         here = {name: float(values[row]) for name, values in found.values.items()}
         figures = [
-            contour_map(surface, "hhv_dry", (temperature, time)),
-            *van_krevelen_path(surface, feed, time, here),
+            contour_map(found.predictor, feed, (temperature, time)),
+            *van_krevelen_path(found.predictor, feed, time, here),
         ]
         about = "The product's dry gross heating value, with energy yield (%) as white lines. The star is this run."
         sections.append(Section(f"Other conditions for {found.fuels.names[row]}", about, figures))

@@ -1,110 +1,101 @@
-"""From mass loss to the product. The balances hold for any rates, so no fit can break them.
+"""From severity to the product, as a change from the feed.
 
-Ash stays. Each element leaves the organic matter by first-order decay at its own rate, and the decay runs until the
-elements together have lost the given mass. Volatile matter falls toward that of a char, and the energy that stays is
-a power, between 0 and 1, of the mass that stays.
+The logarithms of O/C, H/C, N/C, S/C and the volatiles' share each fall with the decay, -ln(1 - mass loss). The heating
+value gains what the elements gain. Ash stays. Whatever the constants and latents, both analyses sum to 100, and no
+carbon, hydrogen, oxygen, volatile matter or energy is created.
 """
 
-from dataclasses import dataclass
+from collections.abc import Mapping
 
 import numpy as np
 
 from biocalor.arrays import Array
-from biocalor.fuel.arithmetic import net_dry
-from biocalor.fuel.quantities import ELEMENTS
-from biocalor.learning.inputs import column
-from biocalor.torrefaction.quantities import RATIOS, Runs
+from biocalor.torrefaction.default.severity import SEVERITY, mass_loss, onset, severity_terms
+from biocalor.torrefaction.feed import Feed, dry_product, feed_terms
+from biocalor.torrefaction.quantities import Runs
 
-RATES = ("carbon", "hydrogen", "nitrogen", "sulfur", "volatile_matter", "energy")
-"""The elements' rates are logarithms, relative to oxygen's."""
+CONSTANTS = (
+    *SEVERITY,
+    *("char", "char_volatiles", "oxygen_rate", "oxygen_power", "hydrogen_rate", "volatiles_rate", "volatiles_power"),
+    *("nitrogen_rate", "sulfur_rate"),
+)
+"""What is fitted to all studies. A rate is the logarithm of a multiple of the typical fall, or for N and S the fall."""
 
-LASTING_VOLATILES = 0.4
-"""The share of the feed's volatile matter content that even the most severe run leaves."""
+LATENTS = (
+    *("severity", "char", "oxygen_rate", "energy_rate"),
+    *("oxygen", "hydrogen", "volatiles", "nitrogen", "sulfur", "energy"),
+)
+"""How one run departs from that. The last six are steps that are complete after the first tenth of the mass is lost:
+early decomposition, and any bias between the analyses of feed and product."""
 
-STAND_INS = {"ash": 3.0, "carbon": 48.0, "hydrogen": 6.2, "nitrogen": 0.5, "sulfur": 0.0, "volatile_matter": 83.0}
-"""What the arithmetic uses where a feed lacks a value (ash dry, the others ash-free). Never shown as a result."""
-
-NEEDS = {
-    "hhv_dry": ("hhv",),
-    "lhv_dry": ("hhv", "hydrogen"),
-    "h_c": ("hydrogen", "carbon"),
-    **{name: (name,) for name in ("carbon", "hydrogen", "nitrogen", "sulfur", "ash")},
-    **dict.fromkeys(["oxygen", "o_c"], ("carbon", "hydrogen", "ash")),
-    **dict.fromkeys(["fuel_ratio", "fixed_carbon"], ("volatile_matter", "ash")),
-    "volatile_matter": ("volatile_matter",),
-}
-"""The feed's values without which an output would only echo a stand-in."""
-
-
-@dataclass(frozen=True)
-class Feed:
-    """A feed's organic matter as a fraction of its dry mass, and the rest per unit of organic matter."""
-
-    organic: Array
-    elements: tuple[Array, ...]
-    volatiles: Array
-    hhv: Array
-
-    @classmethod
-    def of(cls, runs: Runs) -> "Feed":
-        """Oxygen and fixed carbon are taken by difference, so that the product's analyses sum to 100."""
-        ash = column(runs, "ash")
-        organic = np.maximum(1 - np.where(np.isnan(ash), STAND_INS["ash"], ash) / 100, 1e-3)
-
-        def share(name: str) -> Array:
-            values = column(runs, name)
-            return np.where(np.isnan(values), STAND_INS[name], values / organic) / 100
-
-        elements = [np.maximum(share(name), 0) for name in ELEMENTS[:-1]]
-        elements[0] = np.maximum(elements[0], 1e-3)
-        total = np.maximum(sum(elements), 1)
-        elements = [element / total for element in elements]
-        oxygen = np.maximum(1 - sum(elements), 0)
-        hhv = np.nan_to_num(column(runs, "hhv") / organic, nan=19.0)
-        return cls(organic, (*elements, oxygen), np.clip(share("volatile_matter"), 1e-3, 1), hhv)
+USUAL_DECAY = 0.35
+"""At a mass loss of 30%. The factors below are the typical falls there; they only set the constants' units."""
+STEP_DECAY = 0.04
+"""The decay over which the steps build up; chosen by cross-validation."""
+ELEMENT_ENERGIES = (34.91, 117.83, -1.51, 10.05, -10.34)
+"""MJ/kg of C, H, N, S and O (Channiwala & Parikh 2002). Saved models rest on these very figures."""
 
 
-def gaps(runs: Runs, output: str) -> Array:
-    """NaN where the feed lacks what ``output`` rests on and 0 elsewhere, to be added to it."""
-    return sum((0 * column(runs, need) for need in NEEDS.get(output, ())), np.zeros(1))
+def usual_run(constants: Mapping[str, Array], feed: Feed, runs: Runs) -> tuple[Array, Array]:
+    """The severity and the char's logit before any latent."""
+    terms = zip(SEVERITY, severity_terms(feed, runs), strict=True)
+    severity = onset(runs["temperature"]) + sum(constants[name] * term for name, term in terms)
+    return severity, 1 + constants["char"] + constants["char_volatiles"] * feed_terms(feed)[:, 0]
 
 
-def logistic(x: Array) -> Array:
-    return 1 / (1 + np.exp(-np.clip(x, -50, 50)))
+def product(
+    constants: Mapping[str, Array], feed: Feed, runs: Runs, latents: Array, weighed_loss: Array | None = None
+) -> dict[str, Array]:
+    """Every output. ``latents`` is LATENTS by rows; it and the constants may have an axis of variants before the rows.
 
-
-def product(feed: Feed, loss: Array, rates: Array) -> dict[str, Array]:
-    """Every output once the fraction ``loss`` of the organic matter is gone. ``rates`` is RATES by rows."""
-    organic_left = 1 - loss
-    decay = -np.log(organic_left)
-    speeds = np.exp(np.clip(rates[:-1], -8, 2.5))
-    mass_left = 1 - feed.organic * loss
-    percent = 100 * feed.organic / mass_left
-    elements = _elements_left(feed.elements, [*speeds[:-1], np.ones(1)], decay)
-    out = {name: percent * left for name, left in zip(ELEMENTS, elements, strict=True)}
-    volatiles = feed.volatiles * (LASTING_VOLATILES + (1 - LASTING_VOLATILES) * np.exp(-decay * speeds[-1]))
-    organic = percent * organic_left
-    out["ash"] = 100 * (1 - feed.organic) / mass_left
-    out["volatile_matter"] = organic * volatiles
-    out["fixed_carbon"] = organic * (1 - volatiles)
-    energy_left = np.exp(-decay * logistic(rates[-1]))
-    out["mass_yield"], out["energy_yield"] = 100 * mass_left, 100 * energy_left
-    out["hhv_dry"] = feed.hhv * feed.organic * energy_left / mass_left
-    out["lhv_dry"] = net_dry(out["hhv_dry"], out["hydrogen"], out["oxygen"], out["nitrogen"])
-    return out | {name: out[above] / out[below] for name, (above, below) in RATIOS.items()}
-
-
-def _elements_left(shares: tuple[Array, ...], speeds: list[Array], decay: Array) -> list[Array]:
-    """Each share after the extent of reaction that leaves exp(-decay) of their sum.
-
-    The logarithm of the sum is convex in the extent, so Newton's steps rise to it without overshooting.
+    ``weighed_loss`` stands in for the mass loss wherever it is not NaN.
     """
-    extent = decay / sum(share * speed for share, speed in zip(shares, speeds, strict=True))
-    for _ in range(50):
-        left = [share * np.exp(-extent * speed) for share, speed in zip(shares, speeds, strict=True)]
-        total = sum(left)
-        gap = np.log(total) + decay
-        if not (gap > 1e-12).any():
-            break
-        extent = extent + gap * total / sum(part * speed for part, speed in zip(left, speeds, strict=True))
-    return left
+    own = dict(zip(LATENTS, latents, strict=True))
+    severity, char = usual_run(constants, feed, runs)
+    severity = severity + own["severity"]
+    loss = mass_loss(severity, char + own["char"])
+    if weighed_loss is not None:
+        loss = np.where(np.isnan(weighed_loss), loss, weighed_loss)
+    decay = -np.log1p(-mass_loss(severity, char))
+    extent, step = decay / USUAL_DECAY, -np.expm1(-decay / STEP_DECAY)
+
+    def fall(name: str, rate: Array | float = 0.0) -> Array:
+        power = constants.get(f"{name}_power")
+        return np.exp(constants[f"{name}_rate"] + rate) * (extent if power is None else extent ** np.exp(power))
+
+    falls = [
+        0.25 * fall("hydrogen") + 0.1 * own["hydrogen"] * step,
+        *(
+            0.3 * np.maximum(constants[f"{x}_rate"], -0.5) * extent + 0.5 * own[x] * step
+            for x in ("nitrogen", "sulfur")
+        ),
+        0.35 * fall("oxygen", np.minimum(own["oxygen_rate"], 3)) + 0.1 * own["oxygen"] * step,
+    ]
+    kept = [
+        feed.elements[0],
+        *(share * np.exp(-np.clip(x, -3, 9)) for share, x in zip(feed.elements[1:], falls, strict=True)),
+    ]
+    room = loss / (1 - loss)
+    changes = _changes(feed, kept, room)
+    volatiles = feed.volatiles * np.exp(-np.clip(0.17 * fall("volatiles") + 0.05 * own["volatiles"] * step, -1, 4))
+    gain = sum(energy * change for energy, change in zip(ELEMENT_ENERGIES, changes, strict=True))
+    gain = gain + 2 * (own["energy_rate"] * extent + own["energy"] * step)
+    return dry_product(
+        feed,
+        loss,
+        [share + change for share, change in zip(feed.elements, changes, strict=True)],
+        np.minimum(volatiles, np.minimum(feed.volatiles * (1 + room), 1)),
+        feed.hhv * (1 + np.clip(gain / feed.hhv, -0.5, room)),
+    )
+
+
+def _changes(feed: Feed, kept: list[Array], room: Array) -> list[Array]:
+    """The change in each element's share, cut short where C, H or O would gain more than ``room`` times its own.
+
+    Nitrogen and sulfur are left free: their analyses are too poor for the feed's to overrule an own run's.
+    """
+    total = sum(kept)
+    changes = [part / total - share for part, share in zip(kept, feed.elements, strict=True)]
+    needed = np.maximum.reduce([changes[at] / np.maximum(feed.elements[at], 1e-9) for at in (0, 1, 4)])
+    allowed = np.minimum(room / np.maximum(needed, 1e-12), 1)
+    return [allowed * change for change in changes]

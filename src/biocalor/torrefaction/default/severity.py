@@ -1,99 +1,68 @@
-"""The severity equation, and how a run's outputs follow from seven latent numbers.
+"""The severity equation, and the terms in which one reactor and feed may differ from the usual.
 
-The first latent is the severity, the logit of the mass loss; the others are ``chemistry.RATES``. Each is linear in the
-run's terms. Saved models hold coefficients for exactly these terms and scales: changing one needs a new kind of model.
-The constants were chosen by cross-validation over studies; the terms are centred on the lab runs.
+    s = s0 + sT (T - 250)/35 + st ln(t/35)/0.7 + sA A/(A + 1) + sF F,    mass loss = logistic(char) logistic(s)
+
+T is in °C, t in minutes, A is the ash in percent and F the fuel type's reactivity. The form was chosen by
+cross-validation over studies. Saved models hold constants for exactly this form: a change needs a new kind of model.
 """
-
-from collections.abc import Sequence
 
 import numpy as np
 
 from biocalor.arrays import Array
-from biocalor.torrefaction.default.chemistry import RATES, Feed, logistic, product
-from biocalor.torrefaction.quantities import YIELDS, Runs
+from biocalor.learning.inputs import column
+from biocalor.torrefaction.feed import FEED_TERMS, Feed, feed_terms, logistic
+from biocalor.torrefaction.quantities import Runs
 
-LATENTS = ("severity", *RATES)
-FEED_TERMS = ("volatile_matter", "ash", "carbon", "h_c")
-TERMS = ("constant", "temperature", "time", *FEED_TERMS)
-GREATEST_LOSS = 0.8
-"""Of the organic matter; the rest is char."""
+SEVERITY = ("severity", "temperature", "time", "ash", "fuel_type")
+"""The constants of the equation, in its order."""
+REACTIVITY = {"softwood": -1.0, "herbaceous": 1.0}
+"""Xylan, the hemicellulose of grasses, decomposes before the glucomannan of softwoods. Other types count as 0."""
+DEGREES = 35.0
 LEVELLING_TIME = 200.0
 """Minutes past which more time adds little."""
 ONSET = 160.0
 """°C below which decomposition dies away faster than the fitted line says."""
 
-CAPPED = (*YIELDS, "volatile_matter")
-CEILING = 105.0
-"""Errors in the CAPPED outputs shrink as they near 100%, so their scale is a logit; the others' is a logarithm."""
-OFFSETS = {"o_c": 0.3, "nitrogen": 0.3, "sulfur": 0.1, "ash": 0.5, "oxygen": 15.0, "fuel_ratio": 0.02, "h_c": 0.001}
-"""Added before taking the logarithm, since a lab's error does not shrink to nothing with the value."""
-STEP = 1e-5
+BEND_WIDTH = 25.0
+BENDS = (190.0, 225.0, 260.0, 295.0, 330.0, 365.0, 400.0)
+"""°C. Gaussian bumps here let own runs bend the curves, so that doubt grows with the distance from a run."""
+CONDITION_TERMS = ("constant", "temperature", "time", *(f"near {bend:g}" for bend in BENDS))
+TERMS = (*CONDITION_TERMS, *(f"{wave} {name}" for wave in ("cos", "sin") for name in FEED_TERMS))
+
+
+def severity_terms(feed: Feed, runs: Runs) -> Array:
+    """SEVERITY by rows, each about 0 ± 1 over lab runs. Ash stands for the alkalis, whose catalysis saturates."""
+    ash = 100 * (1 - feed.organic)
+    reactivity = np.nan_to_num(column(runs, "reactivity"))
+    return np.stack([np.ones(len(ash)), _heat(runs), _time(runs), (ash / (ash + 1) - 0.75) / 0.2, reactivity])
+
+
+def onset(temperature: Array) -> Array:
+    """What is added to the severity."""
+    return np.log(logistic((temperature - ONSET) / 10))
+
+
+def mass_loss(severity: Array, char: Array) -> Array:
+    """The fraction of the organic matter that leaves. ``char`` is the logit of what is gone once only char is left."""
+    return logistic(char) * logistic(severity)
+
+
+def condition_terms(runs: Runs) -> Array:
+    """Rows by CONDITION_TERMS. A reactor's own slope in temperature levels off far from the lab runs."""
+    bumps = np.exp(-0.5 * ((runs["temperature"][:, None] - np.array(BENDS)) / BEND_WIDTH) ** 2)
+    return np.column_stack([np.ones(len(bumps)), 3 * np.tanh(_heat(runs) / 3), _time(runs), bumps])
 
 
 def terms(feed: Feed, runs: Runs) -> Array:
-    """Rows by TERMS, each about 0 ± 1 over lab runs."""
+    """Rows by TERMS. The feed's have a length of 1 together, and their product for two feeds falls as those differ."""
+    angles = np.pi / 2 * np.tanh(feed_terms(feed) / 1.5)
+    return np.hstack([condition_terms(runs), np.hstack([np.cos(angles), np.sin(angles)]) / np.sqrt(len(FEED_TERMS))])
+
+
+def _heat(runs: Runs) -> Array:
+    return (runs["temperature"] - 250) / DEGREES
+
+
+def _time(runs: Runs) -> Array:
     minutes = np.maximum(runs["time"], 1e-9)
-    time = np.log(minutes / (1 + minutes / LEVELLING_TIME) / 35) / 0.7
-    return np.column_stack([np.ones(len(time)), (runs["temperature"] - 250) / 35, time, feed_terms(feed)])
-
-
-def feed_terms(feed: Feed) -> Array:
-    """Rows by FEED_TERMS. An odd feed counts as no odder than three steps."""
-    carbon, hydrogen = feed.elements[:2]
-    composition = [
-        (feed.volatiles - 0.83) / 0.05,
-        (np.log(101 - 100 * feed.organic) - 1.4) / 0.7,
-        (carbon - 0.475) / 0.045,
-        (hydrogen / carbon - 0.132) / 0.02,
-    ]
-    return np.clip(np.column_stack(composition), -3, 3)
-
-
-def mass_loss(severity: Array, temperature: Array) -> Array:
-    """The fraction of the organic matter that leaves."""
-    return GREATEST_LOSS * logistic(severity) * logistic((temperature - ONSET) / 10)
-
-
-def severity_of(loss: Array) -> Array:
-    """The severity that gives ``loss``, within the span where a weighing can tell."""
-    share = np.clip(loss / GREATEST_LOSS, 0.02, 0.95)
-    return np.log(share / (1 - share))
-
-
-def to_scale(name: str, values: Array) -> Array:
-    """An output on the scale where its errors are about even and symmetric."""
-    if name in CAPPED:
-        values = np.clip(values, 0.01, 100)
-        return np.log(values / (CEILING - values))
-    return np.log(np.maximum(values + OFFSETS.get(name, 0), 1e-9))
-
-
-def from_scale(name: str, scaled: Array) -> Array:
-    if name in CAPPED:
-        return np.minimum(CEILING * logistic(scaled), 100)
-    return np.clip(np.exp(np.minimum(scaled, 50)) - OFFSETS.get(name, 0), 0, 100)
-
-
-def _steepness(name: str, values: Array) -> Array:
-    """The derivative of ``to_scale``."""
-    if name in CAPPED:
-        return CEILING / (values * (CEILING - values))
-    return 1 / np.maximum(values + OFFSETS.get(name, 0), 1e-9)
-
-
-def linearise(
-    feed: Feed, temperature: Array, latents: Array, names: Sequence[str], known_loss: Array | None = None
-) -> tuple[Array, Array]:
-    """The outputs (names by rows) at ``latents`` (rows by LATENTS), and their scaled slopes (rows, names, LATENTS).
-
-    ``known_loss`` stands in for the severity's loss wherever it is not NaN.
-    """
-    nudged = latents.T[:, None] + STEP * np.eye(len(LATENTS), len(LATENTS) + 1, 1)[:, :, None]
-    loss = mass_loss(nudged[0], temperature)
-    if known_loss is not None:
-        loss = np.where(np.isnan(known_loss), loss, known_loss)
-    outputs = product(feed, loss, nudged[1:])
-    values = np.stack([outputs[name][0] for name in names])
-    slopes = [(outputs[name][1:] - outputs[name][0]) * (_steepness(name, outputs[name][0]) / STEP) for name in names]
-    return values, np.ascontiguousarray(np.transpose(slopes, (2, 0, 1)))
+    return np.log(minutes / (1 + minutes / LEVELLING_TIME) / 35) / 0.7

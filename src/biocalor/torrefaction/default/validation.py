@@ -8,8 +8,8 @@ from biocalor.arrays import Array, Indices
 from biocalor.learning.folds import group_folds, splits
 from biocalor.learning.inputs import count, take
 from biocalor.learning.parallel import parallel_map
-from biocalor.torrefaction.default.mixed_model import fit_response
-from biocalor.torrefaction.default.model import SeverityModel
+from biocalor.torrefaction.default.fitting import fit_uncalibrated
+from biocalor.torrefaction.mixed_model import SeverityModel
 from biocalor.torrefaction.quantities import OUTPUTS, Runs, unmeasured
 
 FOLDS = 10
@@ -31,7 +31,7 @@ def corrected_by_other_runs(model: SeverityModel, runs: Runs) -> dict[str, Array
 
 def _afresh(runs: Runs, groups: Indices, part: tuple[Indices, Indices]) -> Array:
     training, held = part
-    return _values(fit_response(take(runs, training), groups[training]), take(runs, held))
+    return _values(fit_uncalibrated(take(runs, training), groups[training]), take(runs, held))
 
 
 def _values(model: SeverityModel, runs: Runs) -> Array:

@@ -12,7 +12,7 @@ from biocalor.learning.intervals import Interval
 from biocalor.learning.model_file import ModelFile
 from biocalor.learning.trees import Forest
 from biocalor.torrefaction.domain import read_ranges
-from biocalor.torrefaction.quantities import LABELS, TARGETS, Runs
+from biocalor.torrefaction.quantities import TARGETS, Runs, quantity
 
 FOREST_KIND = "torrefaction-forest"
 FEATURES = (
@@ -77,7 +77,7 @@ class ForestModel:
             **self.details,
             "inputs": self.inputs,
             "targets": list(self.forests),
-            "units": {name: LABELS[name][1] for name in (*self.inputs, *self.forests)},
+            "units": {name: quantity(name).unit for name in (*self.inputs, *self.forests)},
             "training_range": {name: list(ends) for name, ends in self.ranges.items()},
             "parameters": {
                 target: {"features": list(part.features), "half_width": self.half_widths[target]}
