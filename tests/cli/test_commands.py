@@ -1,9 +1,11 @@
+import errno
 import io
+import os
 
 import polars as pl
 import pytest
 
-from biocalor import hhv
+from biocalor import InputError, hhv
 from biocalor.cli import main
 
 
@@ -79,3 +81,43 @@ def test_examples_keep_what_is_there(run, tmp_path):
 
 def test_model_show(run):
     assert "kind: hhv-typed" in run("model show default")[1]
+
+
+@pytest.mark.parametrize(
+    ("command", "kept", "cause"),
+    [
+        ("hhv predict lab.csv --report keep.biocalor", "keep.biocalor", "must end in .html"),
+        ("hhv predict lab.csv --report keep.pdf", "keep.pdf", "must end in .html"),
+        ("hhv train lab.csv -o notes.xlsx", "notes.xlsx", "name of a table"),
+        ("hhv predict lab.csv -o locked.csv", "locked.csv", "write-protected"),
+    ],
+)
+def test_a_file_of_another_kind_or_a_protected_one_is_kept(run, tmp_path, command, kept, cause):
+    (path := tmp_path / kept).write_text("mine")
+    path.chmod(0o444 if "locked" in kept else 0o644)
+    status, _, err = run(command)
+    assert (status, path.read_text()) == (2, "mine") and cause in err
+
+
+def test_a_result_never_overwrites_its_input(run):
+    with pytest.raises(InputError, match="never overwritten"):
+        hhv.predict.run("lab.csv").save("lab.csv")
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "parquet"])
+def test_a_failed_write_is_one_line_and_leaves_nothing(run, tmp_path, monkeypatch, suffix):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full)
+    assert run(f"hhv predict lab.csv -o out.{suffix}") == (
+        2,
+        "",
+        f"Error: out.{suffix} cannot be written: No space left on device.\n",
+    )
+    assert [path.name for path in tmp_path.iterdir()] == ["lab.csv"]
+
+
+def test_a_report_cannot_send_a_chart_to_the_cloud(run, tmp_path):
+    run("hhv predict lab.csv --report page.html")
+    assert "showSendToCloud: false" in (tmp_path / "page.html").read_text("utf-8")

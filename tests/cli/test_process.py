@@ -66,3 +66,9 @@ def test_input_past_a_limit_is_refused_within_a_memory_cap(oversized, command):
         text=True,
     )
     assert run.returncode == 2 and "the limit of" in run.stderr
+
+
+def test_being_terminated_leaves_no_partial_file(example, tmp_path):
+    script = "import os, biocalor.cli\nos.fsync = lambda _: os.kill(os.getpid(), 15)\nbiocalor.cli.program()"
+    command = [sys.executable, "-c", script, "hhv", "predict", example("fuels.csv"), "-o", tmp_path / "out.csv"]
+    assert subprocess.run(command).returncode == 143 and list(tmp_path.iterdir()) == []

@@ -1,6 +1,7 @@
 import pytest
 
-from biocalor.fuel.reading.headers import parse_header
+from biocalor.fuel.reading.headers import parse_header, read_header
+from biocalor.fuel.reading.headings import basis_in_title
 
 
 @pytest.mark.parametrize(
@@ -24,6 +25,18 @@ from biocalor.fuel.reading.headers import parse_header
         ("Net calorific value as received (kWh/kg)", "lhv", "ar", "kWh/kg"),
         ("Moisture (total)", "moisture_ar", None, None),
         ("O (by diff.)", "oxygen", None, None),
+        ("GAR (kcal/kg)", "hhv", "ar", "kcal/kg"),
+        ("NAR", "lhv", "ar", None),
+        ("Nar", "nitrogen", "ar", None),
+        ("Qnet,v,ar", "lhv", "ar", None),
+        ("St,ad", "sulfur", "ad", None),
+        ("Total Sulfur (TS) % adb", "sulfur", "ad", "%"),
+        ("Svavel (S) % TS", "sulfur", "dry", "%"),
+        ("Qir [kJ/kg]", "lhv", "ar", "kJ/kg"),
+        ("N (‰ dry)", "nitrogen", "dry", "g/kg"),
+        ("Ash, dry basis (ASTM E1755-01), lab 2", "ash", "dry", None),
+        ("Calorific value, gross, at constant volume (DIN EN ISO 18125:2017-08)", "hhv", None, None),
+        ("HHV (char)", "product_hhv", None, None),
         ("T (K)", "temperature", None, "K"),
         ("time_h", "time", None, "h"),
         ("product_ash", "product_ash", None, None),
@@ -40,3 +53,34 @@ def test_labs_spellings(text, name, basis, unit):
 )
 def test_other_columns_are_not_mistaken_for_quantities(text):
     assert parse_header(text) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "left"),
+    [
+        ("C (dmmf)", "dmmf"),
+        ("Ash (leached)", "leached"),
+        ("S lb/MMBtu", "lb mmbtu"),
+        ("Ash ar dry", "ar dry"),
+        ("GCV %", "%"),
+    ],
+)
+def test_a_word_that_is_not_understood_is_left_over(text, left):
+    assert parse_header(text) is None and read_header(text).unknown == left
+
+
+@pytest.mark.parametrize(
+    ("title", "basis"),
+    [
+        ("Samples listed as received at the gate in March; results on dry matter", "dry"),
+        ("Samples listed as received at the gate", None),
+        ("Lab report - as received", "ar"),
+        ("All results on a dry basis, except moisture", "dry"),
+        ("Results on a dry basis, except the net value", None),
+        ("Ash on a dry basis", None),
+        ("Analysis of dry wood", None),
+        ("Alle Werte bezogen auf Trockenmasse", "dry"),
+    ],
+)
+def test_a_title_gives_a_basis_only_where_it_speaks_of_the_results(title, basis):
+    assert basis_in_title(title) == basis

@@ -225,3 +225,8 @@ def test_any_bytes_give_a_table_or_a_message(content):
         assert "lab.csv" in str(error)
     else:
         assert len(table.lines) == len(table) > 0
+
+
+def test_the_stated_number_of_columns_is_within_the_limit():
+    header = ",".join(f"x{place}" for place in range(limits.MAX_COLUMNS))
+    assert len(read(f"{header}\n{','.join(['0.5'] * limits.MAX_COLUMNS)}\n").columns) == 20_000

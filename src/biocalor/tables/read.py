@@ -128,7 +128,7 @@ def _read_file(file: File, vocabulary: Vocabulary, sheet: str | None, encoding: 
         grids = {"": pasted_certificate(file.data, file.name, vocabulary) or read_delimited(file)}
     tables = {name: table for name, grid in grids.items() if (table := find_table(grid, file.name, vocabulary))}
     if not tables:
-        raise InputError(f"{file.name} has no rows of data.")
+        return Table(file.name, pl.DataFrame(), np.arange(0))
     if len(grids) == 1:
         return next(iter(tables.values()))
     return joined_sheets(

@@ -70,7 +70,7 @@ ANALYSIS = [
     _content(
         "ash",
         "Ash",
-        "a, ac, ash, ashes, cenizas, ceniza, asche, aschegehalt, aschengehalt, cendres, cinzas, ceneri, popiol, "
+        "a, ac, ash, ash yield, ashes, cenizas, ceniza, asche, aschegehalt, aschengehalt, cendres, cinzas, ceneri, popiol, "
         "popiolu, aska, askhalt",
     ),
     _content(

@@ -36,7 +36,7 @@ _HEATS = (*ENERGIES, "heating_value")
 _ANY_UNIT = re.compile("|".join(rf"\b({pattern})(?![a-z])" for pattern in lexicon.UNIT_PATTERNS.values()))
 _PERCENT = re.compile(r"\b(?:ma|gew|masse|vikt|wag)[ .-]*%|\b[mw]\.?-%|\bw%|%")
 _NO_MEANING = re.compile(  # the temperature of ashing or drying, a footnote's number, the name of a lab or method
-    r"\b(550|575|600|710|750|815|900|950|105) ?(° ?c|deg ?c|oc|c)?\b|\b\d\)|\(\d\d?\)|"
+    r"\b(550|575|600|710|750|815|900|950|105) ?(° ?c|deg ?c|oc|c)?\b|\b\d\)|[(\[]\d\d?[)\]]|"
     r"\b(lab(oratory)?|methode?) ([a-z]{0,3}\d+|[a-z])\b"
 )
 _GLUED = re.compile(  # Vdaf and Mad, and Polish symbols such as Qir

@@ -29,7 +29,7 @@ def basis_in(text: str) -> str | None:
     if text.strip().lower() in ("ar", "ad"):
         return text.strip().lower()
     said = qualifiers(tuple(word for word in tokens_and_units(text)[0] if word not in _RESULTS or word == "analysis"))
-    if [word for word in said.unknown if word != "a"] or said.roles - {"harmless"}:
+    if said.unknown or said.roles - {"harmless"}:
         return None
     return UNUSABLE if said.unusable else said.basis
 

@@ -108,7 +108,7 @@ def _without_copies(meanings: Mapping[str, Header]) -> dict[str, Header]:
                 or (copying and name in _DERIVED and (name not in ENERGIES or seen & set(ENERGIES)))
             )
         )
-        if not copying:
+        if not copying and not (meaning.unknown and re.fullmatch(r"[^\W_]+(_[a-z0-9]+)+", column)):  # oxygen_demand_kg
             kept[column] = meaning
             seen.add("moisture" if name == "dry_matter" else name)
     return kept

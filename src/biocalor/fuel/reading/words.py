@@ -33,6 +33,7 @@ BASIS_WORDS = {
 """An unusable basis is one that cannot be made dry from the table."""
 
 HARMLESS_WORDS = (
+    "on a, on an, exp, experimental, actual, observed, crude, as, excl moisture, excluding moisture, "
     "content, contents, value, values, wt, weight, mass, basis, base, based, measured, result, results, mean, "
     "average, avg, total, elemental, elementary, proximate, ultimate, analysis, analyses, chemical, composition, "
     "properties, concentration, determined, diff, difference, deg, degrees, input, sample, fuel, feed, feedstock, "
@@ -50,6 +51,7 @@ HARMLESS_WORDS = (
 """They name a method, a standard's conditions or a lab, or only join other words."""
 
 OTHER_WORDS = (
+    "soluble, insoluble, activity, "
     "sd, std, stdev, dev, deviation, se, sem, rsd, err, error, uncertainty, unc, predicted, pred, prediction, "
     "estimated, estimate, est, residual, importance, ratio, min, max, minimum, maximum, low, high, limit, spec, "
     "target, class, loq, lod, flag, status, unit, units, date, id, no, nr, number, code, count, samples, replicates, "

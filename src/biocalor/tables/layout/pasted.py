@@ -9,7 +9,7 @@ from biocalor.tables.words import STANDARD, role
 MAX_BYTES = 200_000
 _VALUE = re.compile(r"(?<![^\s:])([<>≤≥] ?)?(-?\d+( \d{3}(?![\d.,]))?([.,]\d+)*|[-–]+|n\.?[abd]\.?)(?=%?(\s|$))")
 _NO_VALUE = re.compile(
-    rf"\([^)]*\)|(±|\+/-) ?[\d.,]+ ?%?|\b(550|815|105) ?°C|{STANDARD.pattern.removeprefix('(?i)')}", re.IGNORECASE
+    rf"\([^)]*\)|(±|\+/-) ?[\d.,]+( ?%)?|\b(550|815|105) ?°C|{STANDARD.pattern.removeprefix('(?i)')}", re.IGNORECASE
 )
 
 
