@@ -202,3 +202,9 @@ def test_our_further_sheets_and_summary_row_are_no_samples(example, tmp_path):
 @pytest.mark.parametrize(("name", "page"), [("Łódź, słoma", "cp1250"), ("Щепа сосны", "cp1251")])
 def test_another_code_page(name, page):
     assert read_fuels(File("lab.csv", f"sample;C\n{name};50\n".encode(page)), encoding=page).names[0] == name
+
+
+def test_samples_side_by_side_each_with_both_bases():
+    content = ",,fir,,oak,\nParameter,Unit,ar,dry,ar,dry\nMoisture,%,10,,20,\nAsh,%,0.9,1,1.6,\nCarbon,%,,50,40,50\n"
+    fuels = read_fuels(text(content))
+    assert fuels.names.to_list() == ["fir", "oak"] and fuels.dry["ash"].tolist() == [1, 2]

@@ -20,6 +20,8 @@ MEASURED = (*COMPOSITION, *ENERGIES, *MOISTURES, "air_dry_loss", "dry_matter")
 ASSIGNABLE = (*NAMES, *(f"product_{name}" for name in (*COMPOSITION, *ENERGIES, "moisture")))
 _PREFERRED_BASES = ("dry", None, "ad", "ar", "daf")
 _OUR_COPY = re.compile(r"(measured_)?([a-z_]+)_(dry|ar|ad|daf)(_\w+_per_\w+)?")
+_OUR_NAME = re.compile(r"[^\W_]+(_[a-z0-9]+)+")
+_HEATS = {*ENERGIES, "heating_value"}
 _DERIVED = ("oxygen", "fixed_carbon", *ENERGIES)
 _FIBRE = {"hc", "lg", "hcl", "lig", "hemicellulose", "lignin"}
 _GERMAN = {"asche", "aschegehalt", "brennwert", "heizwert", "probe", "wassergehalt", "stickstoff", "schwefel"}
@@ -108,7 +110,7 @@ def _without_copies(meanings: Mapping[str, Header]) -> dict[str, Header]:
                 or (copying and name in _DERIVED and (name not in ENERGIES or seen & set(ENERGIES)))
             )
         )
-        if not copying and not (meaning.unknown and re.fullmatch(r"[^\W_]+(_[a-z0-9]+)+", column)):  # oxygen_demand_kg
+        if not copying and not (meaning.unknown and _OUR_NAME.fullmatch(column)):  # such as oxygen_demand_kg
             kept[column] = meaning
             seen.add("moisture" if name == "dry_matter" else name)
     return kept
@@ -143,37 +145,32 @@ def _unclear(header: str, meaning: Header) -> str:
     )
 
 
-def unused_heating_values(table: Table, meanings: Mapping[str, Header], overrides: Mapping[str, str]) -> list[str]:
-    """A message for each column of numbers that looks like a measured heating value, and is not used as one."""
+def unused_columns(table: Table, meanings: Mapping[str, Header], overrides: Mapping[str, str]) -> list[str]:
+    """A message for each unused column of numbers that looks like a heating value, or like a quantity that is lacking."""
+    lacking = {*COMPOSITION, "moisture"} - {one.name.removesuffix("_ar") for one in meanings.values()} - set(overrides)
     messages: list[str] = []
     for header in table.columns:
         meaning = meanings.get(header)
-        ours = (
-            header.lower().startswith("product")
-            if meaning and meaning.name.startswith("product_")
-            else table.is_own_output and re.fullmatch(r"[a-z0-9_]+|(A[12]|B|I\d|\w+)_[hl]hv_\w+", header)
-        )
-        if ours or (meaning and meaning.name in ENERGIES and not meaning.unknown):
+        if header.lower().startswith("product") or (table.is_own_output and _OUR_NAME.fullmatch(header)):
             continue
-        tokens, units = tokens_and_units(header[:200]) if re.search("[A-Za-z]", header) else ((), [])
-        named = {one.name for one in map(parse_header, tokens) if one}
-        heat = (
-            meaning.name.removeprefix("product_") in (*ENERGIES, "heating_value")
-            if meaning
-            else (ENERGY_UNITS.keys() & units or named & {*ENERGIES, "heating_value"})
-        )
-        if not heat or "" in (overrides.get("hhv"), overrides.get("lhv")) or not _typical(table, header):
-            continue
-        why = "is not used"
-        if meaning and meaning.unknown:
-            why = f'is not used, as "{meaning.unknown}" is not understood'
-        elif meaning:
-            why = (
-                "says neither gross nor net, so it is not used"
-                if meaning.name == "heating_value"
-                else "is the product's, not the fuel's"
-            )
-        messages.append(
-            Caution(f'"{header}" {why}. If it is the fuel\'s gross value, {setting(columns={"hhv": header})}.')
-        )
+        name, why = _resembles(header, meaning, lacking)
+        if name and not (name == "hhv" and "" in map(overrides.get, ENERGIES)) and _typical(table, header):
+            advice = f"If it is the fuel's {spoken(name)}, {setting(columns={name: header})}."
+            messages.append(Caution(f'"{header}" {why}. {advice}'))
     return messages
+
+
+def _resembles(header: str, meaning: Header | None, lacking: set[str]) -> tuple[str | None, str]:
+    """The quantity that an unused column might be taken for, and why it is not."""
+    if meaning is None and re.search("[A-Za-z]", header):
+        tokens, units = tokens_and_units(header[:200])
+        named = [one.name for one in map(parse_header, (token for token in tokens if len(token) > 2)) if one]
+        heat = ENERGY_UNITS.keys() & units or _HEATS.intersection(named)
+        return "hhv" if heat else next((name for name in named if name in lacking), None), "is not used"
+    if meaning is None or meaning.name.removeprefix("product_") not in _HEATS:
+        return None, ""
+    if meaning.unknown:
+        return "hhv", f'is not used, as "{meaning.unknown}" is not understood'
+    if meaning.name == "heating_value":
+        return "hhv", "says neither gross nor net, so it is not used"
+    return None if meaning.name in ENERGIES else "hhv", "is the product's, not the fuel's"

@@ -18,7 +18,7 @@ from biocalor.fuel.reading.drying import dry_fuels
 from biocalor.fuel.reading.fuels import Fuels
 from biocalor.fuel.reading.headers import UNUSABLE, Header
 from biocalor.fuel.reading.headings import FUEL_HEADERS, basis_in, basis_in_title
-from biocalor.fuel.reading.meanings import MEASURED, interpret, refuse_unclear, unused_heating_values
+from biocalor.fuel.reading.meanings import MEASURED, interpret, refuse_unclear, unused_columns
 from biocalor.messages import Guess
 from biocalor.options import Hint, option, setting
 from biocalor.tables.notes import Notes
@@ -89,7 +89,7 @@ def read_fuels(source: TableSource, *, prefix: str = "", **options: Unpack[FuelO
             raise InputError(f'{option(name)} must be one of {", ".join(BASES)}, not "{options.get(name)}".')
     table, overrides = read_fuel_table(source, options), options.get("columns") or {}
     meanings = interpret(table, overrides)
-    unused = [] if prefix else unused_heating_values(table, meanings, overrides)
+    unused = [] if prefix else unused_columns(table, meanings, overrides)
     if prefix:
         meanings = {
             header: replace(meaning, name=meaning.name.removeprefix(prefix))

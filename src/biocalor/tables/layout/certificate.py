@@ -128,7 +128,8 @@ def _columns(rows: Rows, header: int | None, results: Rows, side: int, named: bo
         cell if results and any(is_number(row[at]) for row in results) else "" for at, cell in enumerate(above)
     ]
     names = blank
-    if sum(map(bool, over_results)) > 1 and not any(map(role, over_results)):
+    kinds = [known.qualifies(title) or title for title in titles if known.qualifies(title) or role(title) == "value"]
+    if sum(map(bool, over_results)) > 1 and len(set(kinds)) < len(kinds):  # each sample has its own set of columns
         names = pl.Series(over_results).replace("", None).forward_fill().fill_null("").to_list()
     columns = columns_under(titles, names, results, side, known)
     if len(columns.results) == 1 and named:  # the one column of a named sample is no other sample

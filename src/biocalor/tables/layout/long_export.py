@@ -3,7 +3,7 @@
 import polars as pl
 
 from biocalor.tables.layout.grid import Grid, Vocabulary, sheet_heading
-from biocalor.tables.layout.parameters import BELOW, columns_under, header_of, heads_columns, pivoted
+from biocalor.tables.layout.parameters import BELOW, columns_under, header_of, pivoted
 from biocalor.tables.table import Table, unique_headers
 from biocalor.tables.words import is_identifier, role
 
@@ -12,13 +12,11 @@ def long_table(
     grid: Grid, head: list[list[str]], side: int, rows: list[int], name: str, known: Vocabulary
 ) -> Table | None:
     """A row for each sample; None unless a column names the sample of each result."""
+    filled = [at for at, cell in enumerate(head[rows[0]]) if cell]
+    full = [i for i in range(rows[0]) if all(head[i][at] for at in filled) and not known.measures(head[i][side])]
     top = next(
-        (
-            i
-            for i in reversed(range(rows[0]))
-            if all(head[i][at] for at, cell in enumerate(head[rows[0]]) if cell) or heads_columns(head[i], side, known)
-        ),
-        None,
+        (i for i in range(rows[0]) if role(head[i][side]) == "parameter" and any(head[i][:side] + head[i][side + 1 :])),
+        full[0] if full else None,
     )
     if top is None:
         return None

@@ -53,10 +53,10 @@ def parameter_column(head: list[list[str]], known: Vocabulary) -> tuple[int, lis
 def heads_columns(row: list[str], side: int, known: Vocabulary) -> bool:
     """Whether a row is plainly a header."""
     over = [cell for place, cell in enumerate(row) if cell and place != side]
-    told = role(row[side]) == "parameter" or any(
-        role(cell) in ("unit", "value") or known.qualifies(cell) for cell in over
-    )
-    return bool(over) and told and not (known.measures(row[side]) and any(map(is_number, over)))
+    signs = sum(role(cell) in ("unit", "value") or bool(known.qualifies(cell)) for cell in over)
+    if known.measures(row[side]):  # "Calorific value" may head a section, and a result may have a basis beside it
+        return signs > 1 and not any(map(is_number, over))
+    return signs > 0 or (bool(over) and role(row[side]) == "parameter")
 
 
 def columns_under(titles: list[str], names: list[str], rows: list[list[str]], side: int, known: Vocabulary) -> Columns:
