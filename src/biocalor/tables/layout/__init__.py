@@ -1,8 +1,6 @@
 """Finding the table in a grid of cells, whether its samples stand in rows, in a certificate or in a long export."""
 
-from biocalor.tables.layout.certificate import certificates
 from biocalor.tables.layout.grid import Grid, Vocabulary
-from biocalor.tables.layout.long_export import long_table
 from biocalor.tables.layout.parameters import parameter_column
 from biocalor.tables.layout.wide import wide_table
 from biocalor.tables.table import Table
@@ -21,6 +19,9 @@ def turned_table(grid: Grid, name: str, vocabulary: Vocabulary) -> Table | None:
     """The same, only if the parameters stand down the side."""
     if (found := parameter_column(head := _stripped(grid), vocabulary)) is None:
         return None
+    from biocalor.tables.layout.certificate import certificates
+    from biocalor.tables.layout.long_export import long_table
+
     return long_table(grid, head, *found, name, vocabulary) or certificates(grid, found[0], name, vocabulary)
 
 

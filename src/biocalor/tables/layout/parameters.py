@@ -36,9 +36,9 @@ def parameter_column(head: list[list[str]], known: Vocabulary) -> tuple[int, lis
             - {None}
         )
 
-    numeric = [i for i, row in enumerate(head) if any(is_number(cell) for cell in row if cell)]
-    if any(named(row) > 1 for i, row in enumerate(head[:30]) if i not in numeric):
+    if any(not any(map(is_number, row)) and named(row) > 1 for row in head[:30]):
         return None
+    numeric = [i for i, row in enumerate(head) if any(map(is_number, row))]
     sides = [[i for i in numeric if measured(head[i][place])] for place in range(min(len(head[0]), _WIDEST))]
     counts = [len({measured(head[i][place]) for i in rows}) for place, rows in enumerate(sides)]
     side = counts.index(max(counts))
