@@ -69,7 +69,11 @@ class Spectra:
     def to_frame(self) -> pl.DataFrame:
         """The metadata, then a column per wavelength."""
         headers = [f"{wavelength:.10g}" for wavelength in self.wavelengths]
-        return self.table.extended(dict(zip(headers, self.values.T, strict=True)))
+        beside = self.table.extended(
+            {header: pl.Series([None] * len(self)) for header in set(headers) & set(self.table.columns)}
+        )
+        points = pl.DataFrame(self.values, headers, orient="row", nan_to_null=True)
+        return beside.drop(set(headers) & set(beside.columns)).hstack(points)
 
 
 def clean_names(cells: pl.Series) -> pl.Series:

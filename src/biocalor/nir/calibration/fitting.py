@@ -125,9 +125,12 @@ def _assemble(
         **figures,
     }
     validation["pls_rmsecv"] = calibration_scores(data.target, plain_predicted)["rmse"]
+    members = found.members
+    if len(members) > 1:
+        members = tuple(member.streamlined(len(data.wavelengths)) for member in members)
     target = Target(
         *identity,
-        found.members,
+        members,
         domain,
         Margins.from_errors(data.target, predicted, samples, disagreement),
         (float(data.target.min()), float(data.target.max())),

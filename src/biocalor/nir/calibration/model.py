@@ -8,6 +8,7 @@ import numpy as np
 
 from biocalor.arrays import Array
 from biocalor.learning.model_file import ModelFile, ModelSource, load_model
+from biocalor.learning.parallel import for_blocks, one_blas_thread
 from biocalor.nir.calibration.storage import KINDS, Parts, from_file, require, to_file
 from biocalor.nir.calibration.target import Prediction
 from biocalor.nir.pretreatment.steps import apply_steps
@@ -27,13 +28,20 @@ class Calibration(Parts):
         """Each target's prediction for rows of absorbance on the intake's grid. A row of NaN gives NaN."""
         found = np.empty((len(self.targets), 4, len(absorbance)))
         chunk = max(_CHUNK_CELLS // absorbance.shape[1], 1)
-        for first in range(0, len(absorbance), chunk):
-            rows = slice(first, first + chunk)
+
+        def answer(rows: slice) -> None:
             spectra = Pretreated(apply_steps(self.transfer, absorbance[rows]))
             for figures, target in zip(found, self.targets, strict=True):
                 mean, disagreement = combined(target.members, spectra)
                 value = target.bias + target.slope * mean
                 figures[:, rows] = value, target.margins(value, disagreement), *target.domain.distances(spectra)
+
+        if len(absorbance) <= 8 * chunk:
+            for first in range(0, len(absorbance), chunk):
+                answer(slice(first, first + chunk))
+        else:
+            with one_blas_thread():
+                for_blocks(answer, len(absorbance), chunk)
         found[:, :, np.isnan(absorbance[:, 0])] = np.nan
         return {target.name: Prediction(*figures) for target, figures in zip(self.targets, found, strict=True)}
 

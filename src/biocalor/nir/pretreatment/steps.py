@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from biocalor.arrays import Array, Indices
 
 _UNIT_SPECTRA_AT_ONCE = 512
-_BLOCK = 48
+_BLOCK = 16
 _FLAT = 1e-12
 
 
@@ -139,3 +139,34 @@ def folded(steps: tuple[Step, ...], coefficients: Array, points: int) -> tuple[f
         for first in range(0, points, _UNIT_SPECTRA_AT_ONCE)
     ]
     return float(zero[0] @ coefficients), np.concatenate(responses)
+
+
+def fused(steps: tuple[Step, ...], points: int) -> tuple[tuple[Step, ...], Step | None]:
+    """``steps`` without the maps and scalings at their end, and those as one map. The first step takes ``points``."""
+    from scipy.sparse import csr_array, diags_array, eye_array
+
+    kept = max((place + 1 for place, step in enumerate(steps) if step.operation not in ("map", "scale")), default=0)
+    if kept == len(steps):
+        return steps, None
+    points = len(steps[kept - 1].wavelengths) if kept else points
+    matrix = eye_array(points, format="csr")
+    for step in steps[kept:]:
+        if step.operation == "scale":
+            matrix = diags_array(step.arrays["factor"]) @ matrix
+        else:
+            outputs, band = (weights := step.arrays["weights"]).shape
+            columns = (step.arrays["starts"][:, None] + np.arange(band)).ravel()
+            matrix = (
+                csr_array((weights.ravel(), columns, band * np.arange(outputs + 1)), (outputs, matrix.shape[0]))
+                @ matrix
+            )
+    entries = matrix.tocoo()
+    starts = np.full(matrix.shape[0], points)
+    np.minimum.at(starts, entries.row, entries.col)
+    band = int((entries.col - starts[entries.row]).max(initial=0)) + 1
+    starts = np.minimum(starts, points - band)
+    weights = np.zeros((len(starts), band))
+    weights[entries.row, entries.col - starts[entries.row]] = entries.data
+    offset = apply_steps(steps[kept:], np.zeros((1, points)))[0]
+    text = ",".join(step.text for step in steps[kept:])
+    return steps[:kept], linear_map(text, steps[-1].wavelengths, weights, starts, offset)

@@ -130,7 +130,7 @@ def fit_process(data: CalibrationSet, seed: int, *, root: bool = False) -> Proce
     weighted = features * factor
 
     candidates = weighted[shuffled[:MAX_CENTRES]]
-    lower, pivots, rank, _ = lapack.dpstrf(gaussian_kernel(candidates, candidates), tol=max(noise / 10, 1e-11), lower=1)
+    lower, pivots, rank, _ = lapack.dpstrf(gaussian_kernel(candidates, candidates), tol=max(noise, 1e-11), lower=1)
     centres, lower = candidates[pivots[:rank] - 1], lower[:rank, :rank]
     bumps = solve_triangular(lower, gaussian_kernel(centres, weighted), lower=True, check_finite=False)
     slope = np.sqrt(line / sharpness)

@@ -1,13 +1,13 @@
 """The one form that every fitted regression takes: pretreatment steps, a line, and a sum of Gaussian bumps."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from biocalor.arrays import Array
-from biocalor.nir.pretreatment.steps import Step
+from biocalor.nir.pretreatment.steps import Step, fused
 
 
 def squared_distances(rows: Array, others: Array) -> Array:
@@ -67,6 +67,19 @@ class Predictor:
             exponents -= np.vecdot(features, features)[:, None] / 2
             predicted += np.exp(exponents, out=exponents) @ self.duals
         return self.linked(predicted)
+
+    def streamlined(self, points: int) -> "Predictor":
+        """The same with fewer passes over a spectrum of so many ``points``."""
+        head, tail = fused(self.steps, points)
+        if tail is None:
+            return self
+        if len(self.duals):
+            return replace(self, steps=(*head, tail))
+        weights, starts = tail.arrays["weights"], tail.arrays["starts"]
+        places, size = starts[:, None] + np.arange(weights.shape[1]), len(head[-1].wavelengths) if head else points
+        coefficients = np.bincount(places.ravel(), (weights * self.coefficients[:, None]).ravel(), size).astype(float)
+        intercept = self.intercept + float(tail.arrays["offset"] @ self.coefficients)
+        return replace(self, steps=head, coefficients=coefficients, intercept=intercept)
 
     def linked(self, sums: Array) -> Array:
         return np.maximum(sums, 0) ** 2 if self.squared else sums
