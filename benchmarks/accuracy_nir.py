@@ -1,5 +1,6 @@
-"""Accuracy of NIR calibrations: the default against tuned PLS, intervals, flags, and published figures."""
+"""Accuracy of NIR calibrations: the default against tuned PLS and nirs4all, intervals, flags, and published figures."""
 
+import time
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,8 +20,17 @@ TASKS = [
     ("nirsoil", None, "Ciso"),
     ("nirsoil", None, "Nt"),
     ("tecator", None, "fat"),
-    ("corn", "m5", "protein"),
     ("gasoline", None, "octane"),
+]
+WIDER_TASKS = [
+    ("fossil_fuel", None, "heating_value"),
+    ("fossil_fuel", None, "moisture"),
+    ("organic_soil", None, "organic_matter"),
+    ("fescue", None, "carbon"),
+    ("fescue", None, "nitrogen"),
+    ("dry_leaves", None, "lignin"),
+    ("dry_leaves", None, "carbon"),
+    ("cassava_carotene", None, "beta_carotene"),
 ]
 OTHER_TASKS = {
     "sugarcane, three other instruments": [
@@ -28,7 +38,6 @@ OTHER_TASKS = {
         for name in ("micronir2200", "nirone22", "nirscan_nano")
         for target in (*SUGARCANE, "ivomd")
     ],
-    "corn m5, other targets": [("corn", "m5", target) for target in ("moisture", "oil", "starch")],
     "corn mp5 and mp6": [
         ("corn", name, target) for name in ("mp5", "mp6") for target in ("moisture", "oil", "protein", "starch")
     ],
@@ -94,38 +103,54 @@ class Score:
     covered: np.ndarray
     flagged: np.ndarray
     model: object
+    seconds: float
 
     @property
     def ratio(self):
         return self.rmsep / self.baseline
 
 
-def score(name, instrument, target):
-    training, test = load(name, instrument, target)
+def score(name, instrument, target, parts=load):
+    training, test = parts(name, instrument, target)
+    start = time.process_time()
     model = nir.train(training, target).model
-    answer = nir.predict(model, test)
-    covered = answer[target].is_between(answer[f"predicted_{target}_low"], answer[f"predicted_{target}_high"])
-    error = rmse(answer[f"predicted_{target}"].to_numpy(), answer[target].to_numpy())
-    flagged = (answer["status"] != "ok").to_numpy()
-    return Score(tuned_pls(training, test, target), error, covered.to_numpy(), flagged, model)
+    seconds = time.process_time() - start
+    answer = nir.validate.run(model, test).tables["predictions"]  # which, unlike predict, withholds no value
+    covered, flagged = answer["reference"].is_between(answer["low"], answer["high"]), answer["status"] != "ok"
+    error = rmse(answer["predicted"].to_numpy(), answer["reference"].to_numpy())
+    return Score(tuned_pls(training, test, target), error, covered.to_numpy(), flagged.to_numpy(), model, seconds)
 
 
 def pooled(scores):
     return [f"{np.concatenate([getattr(one, name) for one in scores]).mean():.1%}" for name in ("covered", "flagged")]
 
 
-def the_eight():
-    scores = {task: score(*task) for task in TASKS}
-    rows = [
-        [f"{name}, {target}", f"{one.baseline:.3g}", f"{one.rmsep:.3g}", one.ratio, *pooled([one])]
-        for (name, _, target), one in scores.items()
-    ]
-    others = [one for (name, _, _), one in scores.items() if name != "corn"]
-    for label, some in (("All eight", list(scores.values())), ("Without corn", others)):
-        rows.append([label, "", "", geometric_mean([one.ratio for one in some]), *pooled(some)])
-    print_table(["Task", "Tuned PLS", "Default", "Ratio", "In the 90% interval", "Flagged"], rows)
+def against_the_peers():
+    from nirs4all.operators.models import AOMRidgeRegressor
 
-    soil, corn = scores["nirsoil", None, "Ciso"].model, scores["corn", "m5", "protein"].model
+    rows, scores = [], {}
+    score(*TASKS[-1])  # so that no task pays for the imports
+    for label, tasks in (("The seven first tasks", TASKS), ("The eight wider tasks", WIDER_TASKS)):
+        peers = []
+        for task in tasks:
+            name, _, target = task
+            scores[task] = one = score(*task)
+            (values, known), (new, measured) = (arrays(part, target) for part in load(*task))
+            start = time.process_time()
+            peer = AOMRidgeRegressor().fit(values, known)
+            seconds = time.process_time() - start
+            peers.append(rmse(peer.predict(new).ravel(), measured) / one.baseline)
+            errors = f"{one.baseline:.3g}", f"{one.ratio:.2f}", f"{peers[-1]:.2f}"
+            rows.append([f"{name}, {target}", len(known), *errors, *pooled([one]), f"{one.seconds / seconds:.2f}"])
+        some = [scores[task] for task in tasks]
+        rows.append(
+            [label, "", "", geometric_mean([one.ratio for one in some]), geometric_mean(peers), *pooled(some), ""]
+        )
+    print_table(
+        ["Task", "Spectra", "Tuned PLS", "Default", "nirs4all", "Coverage", "Flagged", "CPU over nirs4all's"], rows
+    )
+
+    soil, corn = scores["nirsoil", None, "Ciso"].model, score("corn", "m5", "protein").model
     foreign = [
         ("soil carbon", "corn", soil, load("corn", "m5")[1]),
         ("corn protein", "soil", corn, load("nirsoil")[1]),
@@ -137,14 +162,55 @@ def the_eight():
     )
 
 
+def with_a_bad_reference(name, instrument, target):
+    """Forty training samples, of which one is wrong by two standard deviations."""
+    training, test = load(name, instrument, target)
+    drawn = np.random.default_rng(0).permutation(training["sample"].unique().sort().to_numpy())[:40].tolist()
+    error = 2 * training[target].std() * (pl.col("sample") == drawn[0])
+    return training.filter(pl.col("sample").is_in(drawn)).with_columns(pl.col(target) + error), test
+
+
+def in_file_order(name, instrument, target):
+    """The training part's first two thirds, and its last third: another year, site or run of the instrument."""
+    training = load(name, instrument, target)[0]
+    early = pl.col("sample").rle_id() < training["sample"].n_unique() * 2 // 3
+    return training.filter(early), training.filter(~early)
+
+
+def selection():
+    """From 30 random samples, 15 more by nir select or at random, out of the rest of the training part."""
+    ratios = []
+    for name, _, target in [TASKS[3], TASKS[5], *WIDER_TASKS]:
+        training, test = load(name, None, target)
+        for seed in range(3):
+            shuffled = training.sample(fraction=1, shuffle=True, seed=seed)
+            start, pool = nir.train(shuffled.head(30), target, folds=2).model, shuffled[30:]
+            picked = nir.select(start, pool, count=15).drop_nulls("selection_order")["sample"].to_list()
+            added = (
+                pool.filter(pl.col("sample").is_in(picked)).unique("sample", maintain_order=True).head(15),
+                pool.head(15),
+            )
+            chosen, drawn = (
+                nir.validate(nir.train(one, start=start, folds=2).model, test)["rmsep"][0] for one in added
+            )
+            ratios.append(chosen / drawn)
+    print_table(
+        ["Trials", "RMSEP after nir select over random", "Better in"],
+        [[len(ratios), geometric_mean(ratios), f"{np.mean(np.less(ratios, 1)):.0%}"]],
+    )
+
+
 def the_others():
-    def row(label, tasks):
-        scores = [score(*task) for task in tasks]
+    def row(label, tasks, parts=load):
+        scores = [score(*task, parts) for task in tasks]
         ratios = [one.ratio for one in scores]
         return [label, len(tasks), geometric_mean(ratios), max(ratios), *pooled(scores)]
 
-    headers = ["Other tasks", "Count", "Ratio", "Worst ratio", "In the 90% interval", "Flagged"]
-    print_table(headers, (row(label, tasks) for label, tasks in OTHER_TASKS.items()))
+    headers = ["Other tasks", "Count", "Ratio", "Worst ratio", "Coverage", "Flagged"]
+    rows = [row(label, tasks) for label, tasks in OTHER_TASKS.items()]
+    rows.append(row("the 15 tasks, 40 samples, one bad reference", TASKS + WIDER_TASKS, with_a_bad_reference))
+    rows.append(row("the 15 tasks, early rows against late", TASKS + WIDER_TASKS, in_file_order))
+    print_table(headers, rows)
 
 
 def published():
@@ -160,8 +226,9 @@ def published():
 
 
 def main():
-    the_eight()
+    against_the_peers()
     the_others()
+    selection()
     published()
 
 

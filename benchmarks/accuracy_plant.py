@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 from harness import DATA, print_table
+from scipy.signal import lfilter
 
 from biocalor import nir
 from biocalor.nir.monitoring.ewma import BASELINE, Chart
@@ -65,16 +66,21 @@ def transfer_rows() -> Iterator[list[object]]:
 
 
 def drift_rows(streams: int = 500, length: int = 100) -> Iterator[list[object]]:
-    """Simulated: independent normal values, whose mean steps once the baseline is whole."""
-    for step in (0, 1, 2, 3):
-        warned = np.zeros((streams, length), dtype=bool)
-        for seed in range(streams):
-            chart, values = Chart("x"), np.random.default_rng(seed).normal(size=BASELINE + length)
-            for place, value in enumerate(values, -BASELINE):
-                chart.add(value + step * (place >= 0), 0.1, 0.4)
-                warned[seed, max(place, 0)] = bool(chart.warnings)
-        delay = np.median(np.where(warned.any(axis=1), warned.argmax(axis=1) + 1, np.inf))
-        yield [step, f"{warned.mean():.1%}", f"{delay:.0f}" if delay <= length else f"over {length}"]
+    """Simulated: normal values, each so much like the last, whose mean steps once the baseline is whole."""
+    for likeness in (0, 0.5, 0.8):
+        noise = np.random.default_rng(0).normal(size=(streams, 50 + BASELINE + length))
+        runs, delays = lfilter([np.sqrt(1 - likeness**2)], [1, -likeness], noise)[:, 50:], []
+        for step in (0, 1, 2, 3):
+            delays.append(np.full(streams, np.inf))
+            for number, values in enumerate(runs):
+                chart = Chart("x")
+                for place, value in enumerate(values, 1 - BASELINE):
+                    chart.add(value + step * (place > 0), 0.1, 0.4)
+                    if chart.warnings:
+                        delays[-1][number] = place
+                        break
+        medians = (f"{np.median(one):.0f}" if np.median(one) <= length else f"over {length}" for one in delays[1:])
+        yield [f"{likeness:g}", f"{np.isfinite(delays[0]).mean():.0%}", *medians]
 
 
 def cereal_rows() -> Iterator[list[object]]:
@@ -99,7 +105,9 @@ def cereal_rows() -> Iterator[list[object]]:
 def main() -> None:
     headers = ["Transfer", "Target", "Native RMSEP", "Default", "Its worst draw", "pds", "slope-bias"]
     print_table([*headers, "Coverage", "Flagged"], transfer_rows())
-    print_table(["Step (standard deviations)", "Rows with a warning", "Samples to the first (median)"], drift_rows())
+    print_table(
+        ["Autocorrelation", "Runs with a false alarm", "Samples to see a step of 1", "of 2", "of 3"], drift_rows()
+    )
     print_table(["Calibrated targets", "MAE (MJ/kg)", "Half-width", "Inside the interval"], cereal_rows())
 
 

@@ -190,7 +190,7 @@ def prediction(folder: Path) -> Iterator[Timing]:
         np.testing.assert_allclose(pl.read_csv(out)["predicted_Ciso"], expected, atol=1e-3)
         yield Timing("nir predict, PLS", "command", count, *figures, SCRIPT, peer)
         figures = time_process([*BIOCALOR, "nir", "predict", default, table, "-o", out], repeats)
-        yield Timing("nir predict, default model", "command", count, *figures)
+        yield Timing("nir predict, default model", "command", count, *figures, SCRIPT, peer)
         work = partial(nir.predict.run, nir.load_calibration(default), table)
         yield Timing("nir predict, default model", "Python", count, time_call(work, 21 if rows == 1 else 1))
     one = nir.read_spectra(test.head(1))
@@ -215,6 +215,7 @@ def growth(folder: Path) -> Iterator[Timing]:
         jobs = {
             "train": [table, "--target", "ash", "-o", model],
             "validate": [model, table, "-o", out],
+            "explain": [model, "-o", out],
             "explore": [table, "-o", out, "--report", folder / "page.html"],
             "study": [table, "--target", "ash", "-o", out, "--no-random-split", *["--folds", 3] * (samples > 18)],
         }

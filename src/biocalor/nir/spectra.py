@@ -72,7 +72,10 @@ class Spectra:
         beside = self.table.extended(
             {header: pl.Series([None] * len(self)) for header in set(headers) & set(self.table.columns)}
         )
-        points = pl.DataFrame(self.values, headers, orient="row", nan_to_null=True)
+        if np.isnan(self.values).any():
+            points = pl.DataFrame(self.values, headers, orient="row", nan_to_null=True)
+        else:  # polars splits the columns itself, in a third of the time
+            points = pl.Series(np.ascontiguousarray(self.values)).arr.to_struct(headers).struct.unnest()
         return beside.drop(set(headers) & set(beside.columns)).hstack(points)
 
 

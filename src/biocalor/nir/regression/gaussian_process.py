@@ -25,9 +25,9 @@ MAX_CENTRES = 1000
 MAX_FEATURES = 160
 _TUNING_SAMPLES, _EVALUATIONS = 100, 8
 """Processes are averaged, and there a short tuning of each on its own draw of samples does as well as a full one."""
-_BANDS = {10: 1.5, 40: 1.0}
+_BANDS = {10: 3.0, 40: 2.0}
 """Broad and narrow bands: their number, and the prior deviation of their log weights."""
-_EVENING = 0.35
+_EVENING = 0.45
 """Features are first divided by their variance to this power."""
 # Logarithms of the line's share, the kernel's sharpness and the noise.
 _START, _PRIOR_MEAN, _PRIOR_SPREAD = np.array([[-1.0, -2, -5], [0, -2, -6], [3, 2.5, 5]])
@@ -59,7 +59,7 @@ def _evening(centred: Array) -> tuple[Array, Array]:
     varies = variance > 1e-14 * variance.max()
     logarithm = np.log(np.where(varies, variance, 1))
     logarithm = (logarithm - logarithm[varies].mean()) * varies
-    return np.exp(-_EVENING * logarithm) * varies, 0.4 * logarithm
+    return np.exp(-_EVENING * logarithm) * varies, 0.8 * logarithm
 
 
 def negative_log_posterior(parameters: Array, values: Array, target: Array, patterns: Array) -> tuple[float, Array]:
