@@ -2,6 +2,9 @@
 
 import re
 
+FAR_OUTSIDE = "Far outside the calibration"
+"""Starts the note on a prediction that no later job may use."""
+
 
 class Finding(str):
     """Part of the answer, such as a verdict or the units of a table. It is always shown, so a job has one or two."""

@@ -11,13 +11,14 @@ from biocalor.errors import InputError
 from biocalor.fuel.arithmetic import net_with_moisture, with_moisture
 from biocalor.fuel.quantities import COMPOSITION, ENERGIES, QUANTITIES
 from biocalor.fuel.quantities.trade import PHYSICAL, TRACE_METALS, TRADE
-from biocalor.fuel.reading import FuelOptions, Fuels, read_fuel_table, read_fuels
 from biocalor.fuel.reading.columns import read_numbers
+from biocalor.fuel.reading.fuels import Fuels
 from biocalor.fuel.reading.meanings import MEASURED, assign_columns
+from biocalor.fuel.reading.read import FuelOptions, read_fuel_table, read_fuels
 from biocalor.hhv.models import ModelChoice, load
 from biocalor.hhv.values import HeatingValues, heating_values
 from biocalor.learning.intervals import Interval
-from biocalor.messages import Caution, counted
+from biocalor.messages import FAR_OUTSIDE, Caution, counted
 from biocalor.options import setting
 from biocalor.tables.read import TableSource
 from biocalor.trade import earlier
@@ -243,6 +244,9 @@ def read_analyses(source: TableSource, moisture: float | None, options: FuelOpti
     if foreseen:
         what = "the torrefied product" if torrefied else "values that were not measured"
         fuels.messages.append(f"The predicted_ columns are read as {what}, on the dry basis.")
+        if remarks := table.lookup("notes"):
+            far = table.frame[remarks].cast(pl.String).str.contains(FAR_OUTSIDE, literal=True).fill_null(False)
+            fuels.notes.error(far.to_numpy(), f"{FAR_OUTSIDE}, so its predicted values are not used. Analyse it.")
     properties = Properties(fuels, foreseen, torrefied)
     if moisture is not None:
         properties.set("moisture", properties["moisture"].otherwise(around(np.full(len(table), float(moisture)))))

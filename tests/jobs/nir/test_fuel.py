@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from biocalor import hhv, nir, torrefaction
+from biocalor import fuel, hhv, nir, torrefaction
 from biocalor.cli import main
 from biocalor.errors import InputError
 from biocalor.nir.calibration.statistics import Margins
@@ -184,3 +184,10 @@ def test_an_impossible_or_far_prediction_gets_no_class_and_no_product(giving, av
     for row in (first(negative, **options), nir.predict_fuel(model, strange, **options).row(-1, named=True)):
         assert row["status"] == "error"
         assert [row[name] for name in ("class", "predicted_lhv_ar", "predicted_mass_yield")] == [None] * 3
+
+
+def test_a_saved_far_prediction_is_not_graded_or_blended_later(giving):
+    strange = NEW.head(2).with_columns(pl.selectors.matches(r"^17[0-4]") + pl.Series([0.0, 0.1]))
+    table = nir.predict(giving({**FEED, "hhv": (20, 0.1), "moisture": (7, 0.2)}), strange)
+    assert fuel.grade(table, origin="wood")["class"].to_list() == ["A1", None]
+    assert fuel.blend(table.with_columns(price=pl.Series([2, 1])), maximum={"ash": 1})["share"][0] == 100

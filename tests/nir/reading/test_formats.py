@@ -263,6 +263,14 @@ EXPORTS = {
     "padded.ttt": columns(
         "Name: U1" + "\0" * 40 + "\r\nWave;Transmittance\n[nm];[%]\n", ";", NM, 100 * REFLECTANCE, footer="\0" * 99
     ),
+    "remarks.csv": columns(
+        "Start Wavelength (nm):,900,,a,b,c\n,,,,,\nWavelength (nm),Absorbance,Reference,Sample,Remark\n",
+        ",",
+        NM,
+        ABSORBANCE,
+        WHITE,
+        WHITE,
+    ).replace(b"\r", b",fine"),
     "commented.txt": columns("# oak\n# nm reflectance\n", " ", NM, REFLECTANCE),
 }
 

@@ -9,13 +9,12 @@ import polars as pl
 from biocalor.arrays import Array, Mask
 from biocalor.jobs.result import Result, predicted_columns
 from biocalor.learning.intervals import Interval
+from biocalor.messages import FAR_OUTSIDE
 from biocalor.nir.calibration.model import Calibration
 from biocalor.nir.calibration.target import Prediction, Target
 from biocalor.nir.spectra import Spectra, name_codes
 from biocalor.tables.notes import STATUSES, Notes
 from biocalor.tables.table import Table
-
-FAR_OUTSIDE = "Far outside the calibration"
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

@@ -130,7 +130,9 @@ def labelled_spectra(
     )
     if len(read) > MAX_TRAINING_ROWS:
         raise InputError(f"There are {len(read):,} spectra, and this job takes at most {MAX_TRAINING_ROWS:,}.")
-    labelled = References(read, references, sample=options.get("sample"), wanted=wanted)
+    labelled = References(
+        read, references, sample=options.get("sample"), encoding=options.get("encoding"), wanted=wanted
+    )
     labelled.report_unusable()
     labelled.exclude(as_names(options.get("exclude")), earlier)
     return labelled

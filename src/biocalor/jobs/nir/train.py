@@ -64,7 +64,7 @@ def train(
     before
         Steps that come before every pretreatment, such as splice,bin:4.
     folds
-        Folds of the validation; by default 10, or 5 from 100 samples.
+        Folds of the validation: by default 10, or 5 from 100 samples. PLS and PCR leave out each of up to 60.
     basis
         The fuel basis of the references, to record in the model for the step from spectrum to fuel.
     pipeline

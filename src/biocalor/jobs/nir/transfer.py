@@ -138,7 +138,7 @@ def transfer(
         )
     calibration = load_calibration(model)
     read = read_spectra(spectra, skip=references, **reading)
-    labelled = References(read, references, sample=reading.get("sample"))
+    labelled = References(read, references, sample=reading.get("sample"), encoding=reading.get("encoding"))
     labelled.report_unusable()
     labelled.exclude(as_names(exclude))
     regridded = _on_new_grid(calibration, read, labelled.messages)

@@ -50,7 +50,9 @@ def validate(
         )
     read = read_spectra(spectra, like=calibration.intake, skip=references, **reading)
     wanted = [columns.get(target.name, target.name) for target in calibration.targets]
-    labelled = References(read, references, sample=reading.get("sample"), wanted=wanted)
+    labelled = References(
+        read, references, sample=reading.get("sample"), encoding=reading.get("encoding"), wanted=wanted
+    )
     labelled.report_unusable()
     answers, said = predict_spectra(calibration, read, refusing=False), labelled.messages
     rows, compared = [], []

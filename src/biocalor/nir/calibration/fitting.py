@@ -68,7 +68,7 @@ def fit_targets(
         by_level = np.argsort(data.values.mean(axis=1), kind="stable")  # so that no reference decides its own fold
         outer = group_folds(
             renumbered(data.groups[by_level])[np.argsort(by_level)],
-            folds or (10 if data.samples.max() + 1 < 100 else 5),
+            folds or _usual_folds(data, plan),
             seed=1,
         )
         tasks += [(data, *split) for split in [(everything, everything[:0]), *splits(outer)]]
@@ -82,6 +82,12 @@ def fit_targets(
         assert found is not None
         trained.append(_assemble(identity, data, found, held_out, len(parts)))
     return trained
+
+
+def _usual_folds(data: CalibrationSet, plan: Plan) -> int:
+    """In a small set the draw of ten folds moves RMSECV by a tenth, so a quick method leaves out one at a time."""
+    samples = int(data.samples.max() + 1)
+    return samples if plan.method in ("pls", "pcr") and samples <= 60 else 10 if samples < 100 else 5
 
 
 def main_variations(values: Array) -> Array:

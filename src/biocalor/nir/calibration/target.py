@@ -14,7 +14,7 @@ from biocalor.nir.calibration.statistics import Margins
 from biocalor.nir.regression.predictor import Predictor
 
 FAR = 5
-"""Times the limit of T² or Q. The public sets' test samples pass it in under 1% of cases."""
+"""Times the limit of T² or Q: beyond an unusual sample, and well short of another material."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,7 +16,7 @@ from biocalor.nir.reading.tables import name_column, names_samples
 from biocalor.nir.spectra import Spectra, clean_names, listed
 from biocalor.options import option, setting
 from biocalor.tables.cells import parse_numbers
-from biocalor.tables.layout import Vocabulary
+from biocalor.tables.layout.grid import Vocabulary
 from biocalor.tables.read import TableSource, read_table
 from biocalor.tables.table import Table
 
@@ -44,6 +44,7 @@ class References:
         source: TableSource | None = None,
         *,
         sample: str | None = None,
+        encoding: str | None = None,
         wanted: Sequence[str] = (),
     ) -> None:
         """``wanted`` are columns that the job will ask for, which help to find the sheet and header of ``source``."""
@@ -56,7 +57,9 @@ class References:
         self._unmatched: list[tuple[str, str]] = []
         if source is not None:
             keys = {_stem(part) for name in [sample or "", *wanted] for part in (name, *name.split(",")) if part}
-            table = read_table(source, Vocabulary(lambda header: names_samples(header) or _stem(header) in keys))
+            table = read_table(
+                source, Vocabulary(lambda header: names_samples(header) or _stem(header) in keys), encoding=encoding
+            )
             self._tables.insert(0, table)
             self._join(table, sample)
 

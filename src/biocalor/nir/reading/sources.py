@@ -3,6 +3,8 @@
 import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypedDict, Unpack
@@ -14,12 +16,13 @@ from biocalor.messages import Guess
 from biocalor.nir.reading.alignment import Aligner
 from biocalor.nir.reading.folders import expanded
 from biocalor.nir.reading.formats import is_text_name, read_instrument
-from biocalor.nir.reading.formats.text import unpadded
+from biocalor.nir.reading.formats.text import MOST_COLUMNS, unpadded
 from biocalor.nir.reading.metadata import joined_metadata, selected
-from biocalor.nir.reading.tables import table_scans
+from biocalor.nir.reading.tables import SIGNAL_HEADERS, table_scan, table_scans
 from biocalor.nir.scales import Intake
 from biocalor.nir.spectra import Axis, Scale, Scans, Spectra, listed
 from biocalor.options import Hint
+from biocalor.tables.delimited import as_utf8
 from biocalor.tables.files import File, read_file
 from biocalor.tables.read import read_table
 
@@ -57,6 +60,10 @@ class SpectraOptions(TypedDict, total=False):
     ]
     where: Annotated[Mapping[str, str] | None, _Reading("COLUMN=VALUE uses only those rows.", "Only rows where")]
     sheet: Annotated[str | None, _Reading("The sheet of a workbook to read.")]
+    encoding: Annotated[
+        str | None,
+        _Reading("The code page of a text file that is not in Unicode, such as cp1250. By default, this computer's."),
+    ]
 
 
 def read_spectra(
@@ -115,6 +122,16 @@ def _scans(source: Any, options: SpectraOptions) -> list[Scans]:
     if isinstance(source, str | os.PathLike | File):
         source = read_file(source)
         source = unpadded(source) if is_text_name(source) else source
+        if (encoding := options.get("encoding")) and b"\0" not in source.data[:4096]:
+            source = replace(source, data=as_utf8(source, encoding))
         if (found := read_instrument(source)) is not None:
             return found
-    return [table_scans(read_table(source, sheet=options.get("sheet")), options.get("sample"))]
+    table = read_table(source, sheet=options.get("sheet"))
+    if len(table.columns) <= MOST_COLUMNS:
+        scan = table_scan(table)
+        if scan is None and isinstance(source, File) and len(table) < 20_000:
+            with suppress(InputError):
+                scan = table_scan(read_table(source, SIGNAL_HEADERS, sheet=options.get("sheet")))
+        if scan:
+            return [scan]
+    return [table_scans(table, options.get("sample"))]

@@ -25,6 +25,7 @@ from biocalor.nir.reading.formats.traces import (
 from biocalor.nir.spectra import Axis, Scans, clean_names
 from biocalor.options import option
 from biocalor.tables.cells import decimal_mark
+from biocalor.tables.layout.grid import Vocabulary
 from biocalor.tables.table import Table
 
 _PER_CM = r"cm\s*\^?\s*[-−⁻]\s*[1¹]|1\s*/\s*cm"
@@ -41,6 +42,10 @@ _SAMPLE_HEADERS = [
         r"((lab|spectrum)[\W_]*)?(id|name|code|label|nom|nombre)|spectrum|scan|file[\W_]*(name)?",
     )
 ]
+
+
+SIGNAL_HEADERS = Vocabulary(lambda cell: ":" not in cell and (_AXIS_HEADER.search(cell) or roles_of([cell])[0]))
+"""Finds the header of one scan's columns below an instrument's settings."""
 
 
 def names_samples(header: str) -> bool:
@@ -67,8 +72,6 @@ def table_scans(table: Table, sample: str | None = None) -> Scans:
     across, positions, marking = _positions(headers)
     if not len(across):
         table = _axis_first(table)
-        if scan := _one_scan(table):
-            return scan
     first = table.frame.to_series(0)
     if not names_samples(headers[0]) or not len(across):
         down = _positions(first.cast(pl.String).fill_null("").to_list())
@@ -116,8 +119,9 @@ def _axis_first(table: Table) -> Table:
     return replace(table, frame=table.frame[[axes[0], *rest]])
 
 
-def _one_scan(table: Table) -> Scans | None:
+def table_scan(table: Table) -> Scans | None:
     """The spectrum of a table whose columns are the signals of one scan, named after its file."""
+    table = _axis_first(table)
     axis, *labels = table.columns
     if not _AXIS_HEADER.search(axis) or not any(roles_of(labels)):
         return None

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+from scipy.special import expit
 
 from biocalor.errors import InputError
 from biocalor.learning.metrics import rmse
@@ -35,7 +36,9 @@ _PILOTS = ("snv,d1:{middle}", "d2:{middle}")
 _WINDOWS = {"narrow": 7, "middle": 13, "wide": 23}
 _TOLERANCE = 0.3
 """Weights fall as a bell of this width in the logarithm of the error: near ties are averaged, clear losers dropped."""
-_PLS_WEIGHT = 0.3
+_PLS_WEIGHT = 0.15
+_MOST_SHRINKAGE, _CLEAR_LEAD, _PLS_TOLERANCE = 0.3, 0.1, 0.08
+"""Unless the processes lead clearly, up to this share goes to the best PLS. It costs a little, and cuts the losses."""
 _OPTIMISM = 10
 """A process tunes its weights on the rows that score it, so its error is raised by exp(this / samples)."""
 _SMALLEST_SHARE = 0.05
@@ -103,7 +106,7 @@ def search(data: CalibrationSet, plan: Plan) -> Found:
     if plan.method != COMBINATION:
         return Found((min((one[plan.method] for one in tuned), key=lambda one: one.error).predictor,), plain)
 
-    pilots = [fit for _, fit in _processes(treated, plan, dict.fromkeys(_PILOTS, False))]
+    pilots = [fit for _, fit in _processes(treated, plan, dict.fromkeys(_PILOTS, False), rough=True)]
     if pilots and (target := tempered(data.target, pilots)).std() > 0 and not np.allclose(target, data.target):
         data, treated = replace(data, target=target), replace(treated, target=target)
         tuned = [tune(data, recipe, grids) for recipe in recipes]
@@ -115,14 +118,14 @@ def search(data: CalibrationSet, plan: Plan) -> Found:
 
 
 def _processes(
-    data: CalibrationSet, plan: Plan, designs: Mapping[str, bool]
+    data: CalibrationSet, plan: Plan, designs: Mapping[str, bool], *, rough: bool = False
 ) -> Iterator[tuple[tuple[Step, ...], Process]]:
     points = len(data.wavelengths)
     windows = {name: window_for(points, usual) for name, usual in _WINDOWS.items()}
     for seed, (text, root) in enumerate(designs.items()):
         recipe = plan.pretreatment or Recipe.parse(text.format(**windows) if points >= LEAST_POINTS_TO_DERIVE else "")
         steps, treated = data.pretreated(recipe)
-        if fit := fit_process(treated, seed, root=root and bool(data.target.min() >= 0)):
+        if fit := fit_process(treated, seed, root=root and bool(data.target.min() >= 0), rough=rough):
             yield steps, fit
 
 
@@ -130,5 +133,10 @@ def _weighted(candidates: list[tuple[float, float, Predictor]]) -> tuple[Predict
     errors, priors, predictors = zip(*candidates, strict=True)
     logarithms = np.log(np.maximum(errors, 1e-30))
     shares = np.exp(-0.5 * ((logarithms - logarithms.min()) / _TOLERANCE) ** 2) * priors
+    if (is_pls := np.less(priors, 1)).any() and not is_pls.all():
+        lead = logarithms[is_pls].min() - np.median(logarithms[~is_pls])
+        shrinkage = _MOST_SHRINKAGE * expit(-1 - lead / _CLEAR_LEAD)
+        best = np.exp(-0.5 * ((logarithms - logarithms[is_pls].min()) / _PLS_TOLERANCE) ** 2) * is_pls
+        shares = (1 - shrinkage) * shares / shares.sum() + shrinkage * best / best.sum()
     kept = np.argsort(-shares, kind="stable")[: (shares >= _SMALLEST_SHARE * shares.max()).sum()]
     return tuple(replace(predictors[place], weight=float(shares[place] / shares[kept].sum())) for place in kept)

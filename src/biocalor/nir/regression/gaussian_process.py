@@ -71,11 +71,15 @@ def negative_log_posterior(parameters: Array, values: Array, target: Array, patt
     weighted = values * np.sqrt(weights)
     gram = weighted @ weighted.T
     half_squares = np.diag(gram) / 2
-    exponents = (gram - half_squares - half_squares[:, None]) * sharpness
+    exponents = gram - half_squares
+    exponents -= half_squares[:, None]
+    exponents *= sharpness
     kernel = np.exp(exponents)
-    covariance = kernel + line * gram + 1
+    covariance = line * gram
+    covariance += kernel
+    covariance += 1
     covariance.flat[:: rows + 1] += noise
-    factor = cholesky(covariance.T, lower=True, overwrite_a=True, check_finite=False)
+    factor = lapack.dpotrf(covariance.T, lower=True, overwrite_a=True)[0]
     log_determinant = 2 * np.log(np.diag(factor)).sum()
     inverse = lapack.dpotri(factor, lower=True, overwrite_c=True)[0]
     inverse = inverse + inverse.T
@@ -103,8 +107,8 @@ def _weights(parameters: Array, squares: Array, patterns: Array) -> Array:
     return weights / (weights @ squares)
 
 
-def fit_process(data: CalibrationSet, seed: int, *, root: bool = False) -> Process | None:
-    """A process of the target, or of its square ``root``. None where there is nothing to fit."""
+def fit_process(data: CalibrationSet, seed: int, *, root: bool = False, rough: bool = False) -> Process | None:
+    """A process of the target, or of its square ``root``; a ``rough`` one is tuned less. None if nothing varies."""
     points, target = len(data.wavelengths), np.sqrt(data.target) if root else data.target
     binning = bin_means("bins", data.wavelengths, np.arange(0, points, -(-points // MAX_FEATURES)))
     features = binning(data.values)
@@ -123,7 +127,7 @@ def fit_process(data: CalibrationSet, seed: int, *, root: bool = False) -> Proce
         method="L-BFGS-B",
         jac=True,
         bounds=Bounds(*np.array([*_BOUNDS, *repeat((-np.inf, np.inf), patterns.shape[1])]).T),
-        options={"maxfun": _EVALUATIONS, "ftol": 1e-4},
+        options={"maxfun": _EVALUATIONS // 2 if rough else _EVALUATIONS, "ftol": 1e-4},
     ).x
     line, sharpness, noise = np.exp(parameters[:3])
     factor = evening * np.sqrt(_weights(parameters, (values**2).mean(axis=0), patterns) * sharpness)

@@ -25,7 +25,7 @@ _HEAD_BYTES = 32_768
 _LEAST_POINTS = 8
 
 
-_MOST_COLUMNS = 64
+MOST_COLUMNS = 64
 """Wider files are tables."""
 _STYLES = {r"\.": r"[ \t]*+,[ \t]*+", "[.,]": r"[ \t]*+[;|][ \t]*+|[ \t]++"}
 """A decimal mark, and the separators that go with it."""
@@ -35,7 +35,7 @@ _BLANK = r"(?i:#?nan|#?n/?a|[-+]?inf(?:inity)?|-?1\.#[a-z]++0*+)"
 def _row(mark: str) -> str:
     number = rf"[-+]?+(?:\d++(?:{mark}\d*+)?+|{mark}\d++)(?:[eE][-+]?\d++)?+"
     cell = rf'(?:{_STYLES[mark]})"?(?:{_BLANK}|{number}%?|)"?'
-    return rf'^[ \t]*+"?{number}"?(?:{cell}){{1,{_MOST_COLUMNS}}}+[ \t;,]*+$'
+    return rf'^[ \t]*+"?{number}"?(?:{cell}){{1,{MOST_COLUMNS}}}+[ \t;,]*+$'
 
 
 _STARTS = {mark: rf"(?m)(?:{_row(mark)}\n++){{{_LEAST_POINTS}}}" for mark in _STYLES}
@@ -57,7 +57,8 @@ def read_text_columns(file: File) -> list[Traces]:
     header, split = text[: start.start()], re.compile(_STYLES[mark]).split
     width = max(len(split(line.strip(" \t;,"))) for line in start[0].split("\n"))
     labels, commented = _labels(header, width)
-    if width < 2 or (width > 2 and not commented and not any(roles_of(labels[1:]))):
+    roles = [role for role in roles_of(labels[1:]) if role]
+    if width < 2 or (width > 2 and not commented and not 0 < len(roles) == len(set(roles))):
         return []
     cells = _cells(text[start.start() :], mark, width, header.count("\n"))
     if not text.endswith("\n\n") and _is_cut(cells[width - 1 :: width]):
@@ -78,16 +79,18 @@ def _traces(table: Array, labels: list[str], header: str, *, commented: bool) ->
     y_label = _stated(header, "Y") or (labels[0] or last_line if len(labels) == 1 else "")
     refuse_foreign(x_label, y_label)
     unit = "µm" if positions.min() > 0.3 and positions.max() < 26 and (positions % 1).any() else unit_in(x_label)
-    if not unit and _NOT_AN_AXIS.match(x_label):
+    is_ordered = abs(np.sign(np.diff(positions[positions > 0])).sum()) >= 0.9 * np.count_nonzero(positions > 0) - 1
+    if (not unit and _NOT_AN_AXIS.match(x_label)) or (len(labels) > 1 and not is_ordered):
         return []
     if scan := one_scan(labels, values):
-        found = Traces(positions, scan[0][None], unit, scan[1])
+        measured = positions > 0  # some instruments fill a fixed length with zeros
+        found = Traces(positions := positions[measured], scan[0][None, measured], unit, scan[1])
     elif len(labels) == 1 or commented:
         found = Traces(positions, np.ascontiguousarray(values.T), unit, kind_in(y_label) or shared_kind(labels), labels)
     else:
         return []
     if not unit and positions.min() < LEAST_NM:
-        if abs(np.sign(np.diff(positions)).sum()) < len(positions) - 1:
+        if not is_ordered:
             return []
         raise RefusedError(
             f"has no wavelengths: its first column runs from {positions[0]:g} to {positions[-1]:g}. Export it with an "
