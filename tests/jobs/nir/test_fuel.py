@@ -189,5 +189,5 @@ def test_an_impossible_or_far_prediction_gets_no_class_and_no_product(giving, av
 def test_a_saved_far_prediction_is_not_graded_or_blended_later(giving):
     strange = NEW.head(2).with_columns(pl.selectors.matches(r"^17[0-4]") + pl.Series([0.0, 0.1]))
     table = nir.predict(giving({**FEED, "hhv": (20, 0.1), "moisture": (7, 0.2)}), strange)
-    assert fuel.grade(table, origin="wood")["class"].to_list() == ["A1", None]
+    assert fuel.grade(table, origin="wood")["best_possible_class"].to_list() == ["A1", None]
     assert fuel.blend(table.with_columns(price=pl.Series([2, 1])), maximum={"ash": 1})["share"][0] == 100
