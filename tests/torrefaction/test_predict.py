@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 
 from biocalor import InputError, hhv, torrefaction
+from biocalor.messages import Caution
 from biocalor.torrefaction.quantities import OUTPUTS, TARGETS
 
 RUN = {"temperature": 270, "time": 30}
@@ -191,6 +192,30 @@ def test_softwood_keeps_more_mass_than_hardwood_and_straw_less(wood, straw):
     frame = torrefaction.predict(feeds, **RUN)
     assert frame["fuel_type_used"].to_list() == ["softwood", "hardwood", None, "straw"]
     assert (frame["predicted_mass_yield"].diff().drop_nulls() < -1).all()
+
+
+def test_a_long_log_of_yields_leaves_the_rest_of_the_product_sound(wood):
+    temperature = np.linspace(240, 300, 3000)
+    log = pl.DataFrame({"temperature": temperature, "time": 30, "mass_yield": 95 - (temperature - 240) / 3})
+    logged, weighed = torrefaction.predict(wood | RUN, runs=log), torrefaction.predict(wood | RUN | {"mass_yield": 85})
+    assert logged["predicted_mass_yield"] == pytest.approx(85, abs=1)
+    assert logged["predicted_hhv_dry"] == pytest.approx(weighed["predicted_hhv_dry"], abs=0.5)
+
+
+@pytest.mark.parametrize(
+    ("runs", "words"),
+    [
+        ([RUN | {"mass_yield": 95, "product_hhv": 24}], "more energy than its feed"),
+        ([RUN | {"mass_yield": x} for x in (80, 81, 79, 80, 45)], "(45 measured"),
+    ],
+)
+def test_an_own_run_that_cannot_be_followed_gets_a_caution(wood, runs, words):
+    messages = torrefaction.predict.run(wood | RUN, runs=runs).messages
+    assert sum(isinstance(message, Caution) and words in message for message in messages) == 1
+
+
+def test_a_clean_wood_s_ash_stays_low_over_its_whole_interval(wood):
+    assert torrefaction.predict(wood | RUN)["predicted_ash_high"] < 1.5
 
 
 def test_an_unusable_own_run_is_named(wood):

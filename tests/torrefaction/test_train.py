@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,6 +16,8 @@ from biocalor.torrefaction.quantities import measured
 from biocalor.torrefaction.reading import read_measured
 
 FIXTURES = Path(__file__).parent.parent / "fixtures" / "models"
+RELEASED = json.loads(Path(__file__).with_name("released_values.json").read_text("utf-8"))
+"""What biocalor 0.1.0 predicted with the model files that it saved."""
 RUN = {"temperature": 270, "time": 30}
 
 
@@ -88,18 +91,22 @@ def test_training_that_cannot_work_is_refused(simulated, rows, options, words):
         torrefaction.train(simulated.head(rows), **options)
 
 
-@pytest.mark.parametrize(
-    ("name", "expected"),
-    [
-        ("severity", [75.8786, 63.3925, 22.565, 0.8457]),
-        ("adapted", [73.2791, 63.0543, 22.9414, 0.7919]),
-        ("forest", [70.8129, 62.8129, 22.7725, 0.6578]),
-    ],
-)
-def test_saved_models_still_predict_what_they_did(wood, name, expected):
-    row = torrefaction.predict(wood | RUN, model=FIXTURES / f"torrefaction-{name}.biocalor")
-    columns = ["predicted_mass_yield", "predicted_mass_yield_low", "predicted_hhv_dry", "predicted_o_c_high"]
-    assert [row[column] for column in columns] == pytest.approx(expected, abs=2e-4)
+@pytest.mark.parametrize("case", RELEASED, ids=lambda case: case["case"])
+def test_saved_models_give_every_value_that_their_release_did(wood, straw, case):
+    feeds = [wood | RUN, straw | {"temperature": 225, "time": 90, "mass_yield": 88}]
+    frame = torrefaction.predict(feeds, model=FIXTURES / case["model"], runs=case["runs"] and wood | case["runs"])
+    for name, values in case["values"].items():
+        assert frame[name].to_list() == pytest.approx(values, abs=1.1e-4), name
+
+
+def test_a_model_of_the_first_kind_still_designs_and_takes_more_runs(wood, tmp_path):
+    first = FIXTURES / "torrefaction-severity.biocalor"
+    assert torrefaction.design(wood, model=first, min_hhv=21, chance=90, time=30)["temperature"] == pytest.approx(
+        275.0, abs=0.5
+    )
+    run = wood | RUN | {"mass_yield": 85}
+    torrefaction.train(run, model=first).model.save(path := tmp_path / "adapted.biocalor")
+    assert torrefaction.predict(wood | RUN, model=path) == torrefaction.predict(wood | RUN, model=first, runs=run)
 
 
 @pytest.mark.parametrize(
@@ -129,4 +136,4 @@ def test_on_unseen_studies_the_default_beats_the_paper_s_forest(reference_data):
     unseen = severity_on_unseen_groups(data.runs, data.groups)
     ratios = [np.nanmean(np.abs(unseen[name] - measured(data.runs, name))) / mae for name, mae in forest.items()]
     assert max(ratios) < 1
-    assert np.exp(np.log(ratios).mean()) < 0.8
+    assert np.exp(np.log(ratios).mean()) < 0.79

@@ -95,6 +95,8 @@ class SeverityModel(ABC):
     """The subclass's own arrays."""
     TAIL: ClassVar[float]
     """Degrees of freedom of the scatter between reactors."""
+    MOST_RUNS: ClassVar[float] = np.inf
+    """What any number of own runs is worth together. A plant's log would else bend the model to its smallest misfit."""
 
     @abstractmethod
     def terms(self, runs: Runs) -> Array:
@@ -158,7 +160,7 @@ class SeverityModel(ABC):
             latents = terms @ current.reshape(shape)
             expected, slopes = self.linearised(runs, latents, OBSERVED)
             likelihood = Likelihood(terms, latents, scaled - expected, slopes, self.noise, weights)
-            matrix, right = likelihood.normal_equations()
+            matrix, right = (min(1, self.MOST_RUNS / len(terms)) * part for part in likelihood.normal_equations())
             covariance = np.linalg.inv(matrix + typical * tightness).astype(float)
             best = self.rising(covariance @ (right + typical * tightness @ prior), covariance)
             typical = min(1.0, typicality(best - prior, covariance, tightness, typical, self.TAIL))

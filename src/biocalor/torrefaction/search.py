@@ -81,7 +81,7 @@ class Answers:
     time: Array
     temperature: Array
     met: Mask
-    """Where it is false, the temperature is the one most likely to meet the limits."""
+    """Where it is false, the temperature is the likeliest to do or, if none is likely, misses the limits least."""
     low: Array
     high: Array
     """The range in which the temperature that just meets the limits lies, with a chance of LEVEL."""
@@ -133,7 +133,9 @@ class Search:
             times = times.copy()
             times[unmet] = np.where(np.isfinite(distance.min(1)), np.take(TIMES, distance.argmin(1)), times[unmet])
             return self.answers(feeds, errors, times, other_times=False)
-        met, nearness = np.isfinite(temperature), curves.chance + curves.chances.min(0) / DRAWS
+        met, chance = np.isfinite(temperature), np.where(self.allowed, curves.chance, 0)
+        margins = np.min([limit.margin(curves.outputs[limit.output]) / limit.value for limit in self.limits], 0)
+        nearness = np.where(chance.max(1, keepdims=True) >= 0.5, chance, margins)
         temperature = np.where(met, temperature, grid[self.allowed][nearness[:, self.allowed].argmax(1)])
         reached = _rising(self.together(curves.chances, self.leading))
         levels = [(1 - LEVEL) / 2, (1 + LEVEL) / 2, *(np.arange(CANDIDATES) + 0.5) / CANDIDATES]

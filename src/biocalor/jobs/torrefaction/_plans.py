@@ -73,6 +73,8 @@ def plan(search: Search, feeds: Feeds, times: Array, *, other_times: bool) -> Pl
         met & np.isnan(columns["cautious_mass_yield"]),
         f"No temperature is {LEVEL:.0%} sure yet; the trial run would tell more.",
     )
+    mildest = met & (columns["temperature"] == span(search.model)[0])
+    notes.inform(mildest, "This is the mildest run that the model knows; a milder one may do.")
     if search.way < 0:
         notes.inform(met, "No limit calls for roasting, so these are the hardest conditions that keep to them.")
     made = search.model.predict(feeds.runs | {name: columns[name] for name in ("temperature", "time")}, feeds.errors)

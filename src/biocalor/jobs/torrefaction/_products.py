@@ -9,7 +9,7 @@ import numpy as np
 from biocalor.arrays import Array
 from biocalor.fuel.reading import FuelOptions
 from biocalor.jobs.result import predicted_columns
-from biocalor.learning.inputs import count
+from biocalor.learning.inputs import column, count
 from biocalor.learning.intervals import Interval
 from biocalor.learning.model_file import ModelFile
 from biocalor.messages import Caution, counted
@@ -17,6 +17,7 @@ from biocalor.options import Hint, setting, within
 from biocalor.tables.read import TableSource
 from biocalor.torrefaction.mixed_model import SeverityModel
 from biocalor.torrefaction.models import LAB_RUNS, Model, severity_model
+from biocalor.torrefaction.quantities import Runs, measured, quantity, unmeasured
 from biocalor.torrefaction.reading import Feeds, read_own_runs
 
 OwnRuns = Annotated[
@@ -55,9 +56,10 @@ def prepare(
     messages, provenance = list(feeds.fuels.messages), {**file.provenance, **feeds.provenance}
     if own is not None:
         with within("runs_reading", FuelOptions.__annotations__):
-            measured = read_own_runs(own, feeds, reading, runs_reading)
-        runs, name, about = measured.runs, measured.name, measured.messages
-        model = cast(M, severity_model(file, "Correcting for own runs").with_runs(runs))
+            read = read_own_runs(own, feeds, reading, runs_reading)
+        runs, name, about = read.runs, read.name, read.messages
+        corrected = severity_model(file, "Correcting for own runs").with_runs(runs)
+        model, about = cast(M, corrected), [*about, *misfits(corrected, runs)]
         provenance["own runs"] = f"{count(runs)} from {name}"
         messages += [*about, f"Corrected for {counted(count(runs), 'own run')} from {name}."]
     on_lab_runs = bool(model.details.get("provenance", {}).get("lab runs of powders"))
@@ -71,6 +73,25 @@ def prepare(
     elif on_lab_runs:
         messages.append(Caution(f"{LAB_RUNS} One measured run of your own corrects for that: {setting(runs=...)}."))
     return Prepared(model, messages, provenance)
+
+
+def misfits(model: SeverityModel, runs: Runs) -> list[str]:
+    """Cautions for own runs that cannot be, or that the corrected model misses by twice its interval's reach."""
+    predicted, cautions = model.predict(unmeasured(runs)), list[str]()
+    for name in ("mass_yield", "hhv_dry"):
+        (value, low, high), actual = predicted[name], measured(runs, name)
+        if len(missed := np.flatnonzero((actual < 2 * low - value) | (actual > 2 * high - value))):
+            at, more = missed[0], f" and {len(missed) - 1:,} more" if len(missed) > 1 else ""
+            run = f"{runs['temperature'][at]:g} °C ({actual[at]:.4g} measured, {value[at]:.4g} fitted){more}"
+            cautions.append(
+                Caution(f"The {quantity(name).label} of the own run at {run} does not fit the rest. Check it.")
+            )
+    too_rich = np.flatnonzero(column(runs, "mass_yield") * column(runs, "product_hhv") > 102 * runs["hhv"])
+    if len(too_rich):
+        advice = "Check its yield, and the basis of both gross values."
+        hot = runs["temperature"][too_rich[0]]
+        return [Caution(f"The own run at {hot:g} °C has more energy than its feed. {advice}")]
+    return cautions
 
 
 def product_columns(estimates: Mapping[str, Interval], feeds: Feeds) -> dict[str, Array]:

@@ -12,6 +12,7 @@ from biocalor.errors import InputError
 from biocalor.fuel.reading import FuelOptions
 from biocalor.jobs.definition import training
 from biocalor.jobs.result import Result
+from biocalor.jobs.torrefaction._products import misfits
 from biocalor.jobs.torrefaction._scores import (
     Checks,
     Group,
@@ -124,7 +125,9 @@ def _adapt(source: ModelSource | None, data: Measured) -> Result:
         "validation": frame.to_dicts(),
         "provenance": {"own runs": f"{count(runs)} from {name}", "adapted from": file.provenance},
     }
-    adapted = replace(before.with_runs(runs), details=details).to_file()
+    corrected = before.with_runs(runs)
+    adapted = replace(corrected, details=details).to_file()
+    messages += misfits(corrected, runs)
     how = "Each run is predicted without itself." if count(runs) > 1 else "One run leaves none to check the result on."
     messages.append(Finding(f"Corrected for {counted(count(runs), 'own run')}. {how}"))
     messages += _worse(

@@ -47,6 +47,8 @@ def possible(feed: Feed, intervals: dict[str, Interval]) -> dict[str, Interval]:
         ceiling = raw[name] if name in FALLING else np.full(1, 100.0)
         if name in (*ELEMENTS, "hhv_dry") and name not in FALLING:
             ceiling = np.minimum(100 * raw[name] / yields.low, 100 - raw["ash"])
+        if name == "ash":  # ash stays, so only the error of its analysis takes it past the least yield's
+            ceiling = np.minimum(1.1 * hardest[name] + 0.1, 100)
         if name in ("hhv_dry", "lhv_dry"):
             ceiling = np.minimum(ceiling, RICHEST_CHAR * feed.organic)
         low = np.maximum(low, np.where(value >= floor - 1e-9, floor, 0))

@@ -15,7 +15,7 @@ from biocalor.torrefaction.default.intervals import NEEDED, chance_within, possi
 from biocalor.torrefaction.default.severity import CONDITION_TERMS, DEGREES, TERMS, condition_terms, mass_loss, terms
 from biocalor.torrefaction.feed import Feed, logistic, unchanged
 from biocalor.torrefaction.mixed_model import Limit, SeverityModel
-from biocalor.torrefaction.own_runs import at_least, latent_covariances, to_scale
+from biocalor.torrefaction.own_runs import OFFSETS, at_least, latent_covariances, to_scale
 from biocalor.torrefaction.quantities import OUTPUTS, Runs
 
 CASES = ("new reactor", "new reactor, yield measured", "own runs", "own runs, yield measured")
@@ -27,6 +27,8 @@ UNLIKE_FEED = 0.4
 """The part of the variance removed by own runs that returns for an unlike feed; chosen by cross-validation."""
 ROASTED = 6.0
 """Percent of mass lost, over which the errors that do not follow the deviation build up; chosen by cross-validation."""
+MINOR = ("ash", "nitrogen", "sulfur")
+"""These differ a hundredfold between feeds, and their errors with them."""
 WEIGHABLE = (0.003, 0.85)
 """The losses of organic matter between which a weighing tells the severity."""
 
@@ -52,7 +54,10 @@ class Forecast:
 
         The worst misses are reactors far hotter than stated and faulty analyses, at any severity but the mildest.
         """
-        return np.array([self.deviations[name], -np.expm1(-(((100 - self.values["mass_yield"]) / ROASTED) ** 2))])
+        roasted = -np.expm1(-(((100 - self.values["mass_yield"]) / ROASTED) ** 2))
+        return np.array(
+            [self.deviations[name], roasted * (self.values[name] + OFFSETS[name]) if name in MINOR else roasted]
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,6 +74,7 @@ class ChangeModel(SeverityModel):
     LAYOUT: ClassVar = {"constants": CONSTANTS, "terms": TERMS, "latents": LATENTS, "cases": CASES}
     SHAPES: ClassVar = {"constants": (len(CONSTANTS),), "sizes": (len(CASES), len(OUTPUTS), 2, 2)}
     TAIL: ClassVar = 30.0
+    MOST_RUNS: ClassVar = 20.0
 
     def __post_init__(self) -> None:
         if self.sizes.min() < 0:
