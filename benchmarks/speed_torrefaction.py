@@ -70,12 +70,14 @@ def interaction(runs) -> Iterator[Timing]:
     }
     for work, call in calls.items():
         yield Timing(work, "Python", "1 row", time_call(call, 21))
-    for rows in (1, 10, 100):
+    for rows in (1, 100, 1000):
         call = partial(torrefaction.design, feeds(runs, rows), min_hhv=20, max_o_c=0.8, min_yield=50)
         yield Timing("torrefaction design", "Python", f"{rows} feed{'s' * (rows > 1)}", time_call(call))
     for rows in (1000, 100_000):
         call = partial(torrefaction.predict, feeds(runs, rows))
         yield Timing("torrefaction predict", "Python", f"{rows:,} rows", time_call(call))
+        call = partial(torrefaction.balance, feeds(runs, rows), feed_rate=5000, moisture=40)
+        yield Timing("torrefaction balance", "Python", f"{rows:,} rows", time_call(call))
 
 
 def design(runs, folder) -> Iterator[Timing]:

@@ -101,9 +101,7 @@ def test_saved_models_give_every_value_that_their_release_did(wood, straw, case)
 
 def test_a_model_of_the_first_kind_still_designs_and_takes_more_runs(wood, tmp_path):
     first = FIXTURES / "torrefaction-severity.biocalor"
-    assert torrefaction.design(wood, model=first, min_hhv=21, chance=90, time=30)["temperature"] == pytest.approx(
-        275.0, abs=0.5
-    )
+    assert torrefaction.design(wood, model=first, min_hhv=21, chance=90, time=30)["temperature"] == 275
     run = wood | RUN | {"mass_yield": 85}
     torrefaction.train(run, model=first).model.save(path := tmp_path / "adapted.biocalor")
     assert torrefaction.predict(wood | RUN, model=path) == torrefaction.predict(wood | RUN, model=first, runs=run)

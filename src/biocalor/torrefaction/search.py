@@ -125,7 +125,9 @@ class Search:
     def answers(self, feeds: Runs, errors: Runs, times: Array, *, other_times: bool) -> Answers:
         """At each feed's time; with ``other_times``, at the nearest that meets the limits if its own does not."""
         curves = self.curves(feeds, errors, times)
-        temperature, grid = self._first(curves, self.wanted), self.temperatures
+        best, grid = self._first(curves, None), self.temperatures
+        cautious = self._refined(feeds, errors, times, self._first(curves, self.wanted or LEVEL))
+        temperature = cautious if self.wanted else best
         if other_times and (unmet := np.flatnonzero(np.isnan(temperature))).size:
             rows, tried = unmet.repeat(len(TIMES)), np.tile(TIMES, len(unmet))
             found = self._first(self.curves(take(feeds, rows), take(errors, rows), tried), self.wanted)
@@ -146,7 +148,6 @@ class Search:
         trial = self._trial(feeds, times, np.clip(quantiles[:, 2:], *span(self.model)), binding)
         low, high = np.sort(quantiles[:, :2], axis=1).T
         low, high = np.floor(2 * low) / 2, np.ceil(2 * high) / 2
-        best, cautious = (self._first(curves, chance) for chance in (None, self.wanted or LEVEL))
         return Answers(times, temperature, met, low, high, best, cautious, trial, curves)
 
     def curves(self, feeds: Runs, errors: Runs, times: Array) -> Curves:
@@ -194,6 +195,13 @@ class Search:
         lower = np.minimum(places.astype(np.intp), len(grid) - 2)
         meets = (margins[..., lower] + (places - lower) * np.diff(margins)[..., lower]).min(0) >= 0
         return np.where(meets.any(1), fine[meets.argmax(1)], np.nan)
+
+    def _refined(self, feeds: Runs, errors: Runs, times: Array, rough: Array) -> Array:
+        """The first half degree near ``rough`` that truly has the chance, whose curve has corners."""
+        steps = self.way * np.arange(-SPACING, SPACING + 0.25, 0.5)
+        near = np.clip(np.nan_to_num(rough)[:, None] + steps, *span(self.model))
+        meets = self.together(self.chances(feeds, errors, near, times[:, None])) >= (self.wanted or LEVEL)
+        return np.where(meets.any(1) & np.isfinite(rough), near[np.arange(len(near)), meets.argmax(1)], np.nan)
 
     def _trial(self, feeds: Runs, times: Array, candidates: Array, binding: Indices) -> Array:
         """The candidate whose measurement would take most off the variance of the binding output at all of them."""
