@@ -1,4 +1,4 @@
-"""Time every workflow beside its peer: python benchmarks/speed.py [hhv torrefaction nir plant web]"""
+"""Time every workflow beside its peer: python benchmarks/speed.py [hhv torrefaction nir plant trade web]"""
 
 import compileall
 import sys
@@ -8,7 +8,7 @@ from pathlib import Path
 
 from harness import HERE, print_table
 
-AREAS = ("hhv", "torrefaction", "nir", "plant", "web")
+AREAS = ("hhv", "torrefaction", "nir", "plant", "trade", "web")
 HEADERS = ("Work", "Interface", "Size", "Seconds", "Peak MB", "Peer", "Peer's seconds", "Times faster")
 
 

@@ -1,4 +1,4 @@
-"""Speed of the hhv and fuel jobs, on the reference fuels resampled with a little noise."""
+"""Speed of the hhv jobs, on the reference fuels resampled with a little noise."""
 
 import pickle
 import sys
@@ -12,15 +12,12 @@ from harness import BIOCALOR, DATA, HERE, Timing, time_call, time_process
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.neural_network import MLPRegressor
 
-from biocalor import fuel, hhv
+from biocalor import hhv
 from biocalor.fuel.quantities import ANALYSES
 
 JOBS = {
     "hhv correlations": (hhv.correlations, "", {}),
     "hhv explain": (hhv.explain, "", {}),
-    "fuel convert": (fuel.convert, "--to ar", {"to": "ar"}),
-    "fuel grade": (fuel.grade, "--origin wood", {"origin": "wood"}),
-    "fuel blend": (fuel.blend, "--max ash=3 --min lhv=13", {"maximum": {"ash": 3}, "minimum": {"lhv": 13}}),
 }
 
 

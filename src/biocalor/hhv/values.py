@@ -80,7 +80,8 @@ def heating_values(fuels: Fuels, model: Model | None = None, *, noted: Mask | No
     dry = fuels.dry
     has_gross, has_net = ~np.isnan(dry["hhv"]), ~np.isnan(dry["lhv"])
     measured = (has_gross | has_net) & ~fuels.notes.failed
-    estimate = estimate_fuels(fuels, model or default_model(), ~measured if noted is None else noted)
+    noted = ~measured if noted is None else noted
+    estimate = estimate_fuels(fuels, model or default_model(), noted)
     hydrogen, hydrogen_margin = hydrogen_content(dry, estimate.hydrogen)
     latent = latent_heat(dry, hydrogen)
     latent_margin = NET_PER_HYDROGEN * hydrogen_margin
@@ -88,7 +89,8 @@ def heating_values(fuels: Fuels, model: Model | None = None, *, noted: Mask | No
     margin = np.where(measured, BOMB_MARGIN, estimate.margin)
     wider = np.hypot(margin, latent_margin)
     net = np.where(has_net, dry["lhv"], gross - latent)
-    fuels.notes.inform((hydrogen_margin > 0) & ~has_net & ~np.isnan(net), "Hydrogen is estimated for the net value.")
+    guessed = (hydrogen_margin > 0) & ~has_net & ~np.isnan(net) & (noted | measured)
+    fuels.notes.inform(guessed, "Hydrogen is estimated for the net value.")
     gross_margin, net_margin = np.where(has_net & ~has_gross, wider, margin), np.where(has_net, margin, wider)
     return HeatingValues(gross, gross_margin, net, net_margin, measured, latent, latent_margin, estimate)
 

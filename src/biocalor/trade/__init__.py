@@ -1,1 +1,1 @@
-"""Limits and classes, prices and mixes."""
+"""Limits and classes, prices, deliveries and mixes."""

@@ -96,6 +96,9 @@ def parse_dates(cells: pl.Series, order: DateOrder | None = None) -> Dates:
         cells = cells.str.replace(_TIME, "")
     distinct = cells.unique()
     places = cells.cast(pl.Enum(distinct)).to_physical().to_numpy()
+    if distinct.str.contains(r"^(19[7-9]|20[0-6])\d-\d\d-\d\d$").all():
+        days = distinct.str.to_date("%Y-%m-%d", strict=False).cast(pl.Int32).cast(pl.Float64).to_numpy()[places]
+        return Dates({"ymd": days}, np.isnan(days))
     texts = distinct.str.replace(_TIME, "").str.strip_chars()
     found = np.array([_readings(text) for text in texts]).reshape(len(texts), len(_ORDERS))
     readable = ~np.isnan(found).all(axis=1)

@@ -143,7 +143,8 @@ class Properties:
             own = _halved(np.where(below, values / 2, values), below)
         else:
             own = around(np.full(len(fuels), np.nan))
-            for header in fuels.headers(name) if name else {key} & {*fuels.table.columns}:
+            headers = fuels.headers(name) if name else {key} & {*fuels.table.columns}
+            for header in sorted(headers, key=fuels.table.columns.index):  # the user's column, before our copy
                 own = own.otherwise(self._numbers(header, name))
         return own.otherwise(self.foreseen.get(name))
 
@@ -165,7 +166,7 @@ class Properties:
             above = cells.str.contains(_ABOVE).fill_null(False).to_numpy()
             table = replace(table, frame=table.frame.with_columns(cells.str.replace_all(signs, "")))
         quantity, unit = QUANTITIES.get(name), fuels.meanings[header].unit if name else None
-        thousands = None if quantity is None else quantity.range[1] > 1000 * quantity.units.get(unit or "", 1)
+        thousands = name == "ash_deformation_temperature" if name else None
         numbers = read_numbers(table, header, fuels.notes, thousands=thousands)
         values = numbers.values
         if quantity is not None:

@@ -185,3 +185,14 @@ def test_prices_where_the_stocks_make_just_the_amount():
     table = {"moisture": [10] * 3, "ash dry": [1] * 3, "price": [50, 70, 100], "stock": [400, 600, 500]}
     result = fuel.blend.run(table, tonnes=1000)
     assert result.frame["entry_price"][2] == 70 and result.tables["limits"]["shadow_price"].to_list() == [20]
+
+
+def test_an_earlier_blend_does_not_outvote_an_edit():
+    first = fuel.blend(offers(Mix=[50, 50]), maximum={"bulk density": 700})
+    edited = first.with_columns(pl.Series("Mix", [25, 75, None]), pl.Series("Bulk density (kg/m3)", [500, 500, None]))
+    again = fuel.blend(edited, maximum={"bulk density": 700})
+    assert (again["share"].to_list(), again["bulk_density"][-1]) == ([25, 75, 100], 500)
+    dearer = fuel.blend(offers(price=[60, 200]), tonnes=10).with_columns(price=pl.Series([300, 200, None]))
+    with pytest.raises(InputError, match="earlier blend"):
+        fuel.blend(dearer, tonnes=10)
+    assert fuel.blend(dearer, tonnes=10, columns={"share": ""})["share"].to_list() == [0, 100, 100]

@@ -44,6 +44,7 @@ def test_a_load_by_hand(load, analysis):
         ({"Weight (lb)": "55,115.6", "Price, $/MMBtu (HHV)": 5}, 5 * 300 / 1.055056),
         ({"Gross (kg)": 39000, "Tare (kg)": 14000, "Price per GJ": 8}, 8 * 3.6 * MWH),
         ({"Volume (m3)": 80, "Bulk density (kg/m3)": 312.5, "Price €/m³": 20}, 1600),
+        ({"kg": 25000, "EUR/MWh": 30}, 30 * MWH),
         ({"Dry tonnes": 15, "Price": 30, "Price unit": "EUR/MWh", "Total cost (EUR)": 1}, 30 * MWH),
     ],
 )
@@ -57,6 +58,7 @@ def test_units_of_weight_and_price(load, analysis, columns, cost):
     ("columns", "message"),
     [
         ({"Weight": 25000}, "kg, lb or t"),
+        ({"Green tons": 25, "$/ton": 31}, "metric or short"),
         ({"Tons": 25}, "metric or short"),
         ({"Gross weight (t)": 39}, "no column of net weights"),
         ({"Gross": 39000, "Tare": 14000, "Net": 25000}, "kg, lb or t"),
@@ -101,6 +103,26 @@ def test_fuels_of_one_type_are_kept_apart_where_the_lab_does(load, analysis):
     untyped, bark = {**analysis, "fuel_type": None}, {**load, "fuel_type": "bark"}
     assert fuel.deliveries([load], analyses=[untyped])["value_from"][0] == "analysis"
     assert set(fuel.deliveries([load, bark], analyses=[untyped])["value_from"]) == {"model"}
+
+
+def test_a_column_of_materials_tells_the_fuels_apart():
+    loads = File("l.csv", b"Ticket,Date,Material,Net (t),MC %\nT1,13/1/2026,Mix 1,20,50\nT2,14/1/2026,Mix 2,21,50\n")
+    lab = File("a.csv", b"Sample,Date,Material,NCV dry\nx,2026-01-01,Mix 1,19\ny,2026-01-02,Mix 2,18\n")
+    assert fuel.deliveries(loads, analyses=lab)["lhv_dry"].to_list() == [19, 18]
+
+
+def test_a_folder_of_certificates(load, tmp_path):
+    for day, gross in (("02.01.2025", 20), ("02.02.2025", 19)):
+        head = f"Sample: chips,,\nSupplier: Ek AB,,\nSampling date: {day},,\nParameter,Unit,Dry\n"
+        results = f"Ash,%,0.5\nHydrogen,%,6.1\nGross calorific value,MJ/kg,{gross}\n"
+        (tmp_path / f"{gross}.csv").write_text(head + results, "utf-8")
+    settled = fuel.deliveries([load, {**load, "date": "2025-02-02"}], analyses=tmp_path)
+    assert settled["lhv_dry"].to_list() == pytest.approx([18.671, 17.671], abs=0.005)
+
+
+def test_an_open_question_about_the_analyses_stops_the_settlement(load):
+    with pytest.raises(InputError, match="analyses_reading"):
+        fuel.deliveries([load], analyses=[{"date": "2025-01-10", "moisture": 8, "ash": 1, "hhv": 19.5}])
 
 
 def test_loads_that_share_an_analysis_share_its_error(load, analysis):
@@ -199,6 +221,7 @@ def test_a_suppliers_workbook_checks_by_hand_and_shows_no_other(example, tmp_pat
         mwh = row["Net weight (kg)"] / 1000 * (row["lhv_dry"] * (1 - moisture / 100) - 0.02443 * moisture) / 3.6
         assert row["cost"] == pytest.approx(mwh * row["Price (EUR/MWh)"], abs=0.02)
     assert whole["cost"] == pytest.approx(sum(row["cost"] for row in loads), abs=1e-6)
+    assert (book["statement"][-1][0], book["statement"][-1][-1]) == ("Total", whole["cost"])
 
 
 def test_a_settlement_that_is_edited_is_worked_out_afresh(load, analysis):

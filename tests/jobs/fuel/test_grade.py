@@ -123,6 +123,7 @@ def test_an_edited_analysis_beats_the_predictions_beside_it():
         ("Fines %", "<0.1", "A1", "Within"),
         ("Fines, bagged (%)", 0.7, "B", "fines in bags"),
         ("Bulk density (kg/m3)", 540, "none", "at least 600"),
+        ("Bulk density (kg/m3)", "643.333", "A1", "Within"),
         ("Bulk density (lb/ft3)", 48, "none", "768.9 kg/m3 (at most 750)"),
         (DT, 1150, "A2", "at least 1200"),
         (DT, "> 1,500", "A1", "Within"),

@@ -20,10 +20,12 @@ from biocalor.messages import Finding, Guess
 from biocalor.options import Hint, option, setting
 from biocalor.tables.read import TableSource
 from biocalor.tables.table import Table
-from biocalor.trade.amounts import Prices, ShareLimit, given_mix, read_prices, read_share_limit, read_stock
+from biocalor.trade.amounts import read_stock
 from biocalor.trade.blending.buying import Binding, Order, Purchase, cheapest
 from biocalor.trade.blending.mixing import checked, mixed, mixes_by, weights
+from biocalor.trade.blending.shares import ShareLimit, given_mix, read_share_limit
 from biocalor.trade.limits import PASSED, VERDICTS, Limit, matched, own_limits
+from biocalor.trade.prices import Prices, read_prices
 from biocalor.trade.properties import Properties, around, read_properties
 
 _KEYS = ("lhv_ar", "hhv_ar", "lhv_dry", "hhv_dry", "moisture", *(f"{name}_dry" for name in COMPOSITION))
@@ -100,7 +102,7 @@ def blend(
     given = (
         _by_feed(fuels, shares, "shares")
         if shares
-        else given_mix(properties, might_buy=priced and bool(limits or tonnes))
+        else given_mix(properties, options, might_buy=priced and bool(limits or tonnes))
     )
     if given is not None:
         purchase = Purchase(_usable_mix(fuels, np.nan_to_num(given)), [], np.full(len(fuels), np.nan))
@@ -280,7 +282,7 @@ def _what_binds(verdicts: pl.DataFrame) -> list[str]:
     binding = verdicts.filter("binds") if "binds" in verdicts.columns else verdicts.clear()
     lines = []
     for row in binding.head(_TOLD).iter_rows(named=True):
-        without = f", and dropping it {row['saving_without']:,.4g}" if row["saving_without"] else ""
+        without = f", and dropping it saves {row['saving_without']:,.4g}" if row["saving_without"] else ""
         lines.append(
             f"Binds: {row['limit']}. Easing it saves {row['shadow_price']:,.4g} {row['shadow_price_unit']}{without}."
         )

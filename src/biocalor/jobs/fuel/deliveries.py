@@ -6,7 +6,7 @@ from typing import Annotated, Unpack
 import numpy as np
 import polars as pl
 
-from biocalor.arrays import Array, Indices
+from biocalor.arrays import Array, Indices, Mask
 from biocalor.errors import InputError
 from biocalor.fuel.reading import FuelOptions
 from biocalor.hhv.models import ModelChoice
@@ -16,12 +16,13 @@ from biocalor.jobs.result import Result
 from biocalor.messages import Caution, Finding, counted
 from biocalor.options import Hint, option
 from biocalor.tables.read import TableSource
-from biocalor.trade.amounts import Prices, read_prices, read_weights
+from biocalor.trade.amounts import read_weights
 from biocalor.trade.dates import as_dates
 from biocalor.trade.deliveries.loads import Loads, read_lab, read_loads
 from biocalor.trade.deliveries.settlement import CARBON_PER_GROSS_VALUE, Totals, co2, energy, per_mwh
-from biocalor.trade.deliveries.values import KINDS, Values, dry_values
+from biocalor.trade.deliveries.values import KINDS, Values, dry_values, used_analyses
 from biocalor.trade.limits import FAILED, Limit, matched, own_limits
+from biocalor.trade.prices import Prices, read_prices
 from biocalor.trade.schemes import choose_limits
 
 AnalysesReading = Annotated[FuelOptions | None, Hint(flags=("--analyses",), group="Reading the analyses")]
@@ -37,6 +38,8 @@ _TOLD_SUPPLIERS = 8
 @dataclass(eq=False, repr=False, kw_only=True)
 class Settled(Result):
     loads: Loads
+    lab: Loads | None
+    analyses_used: Mask | None
     limits: list[Limit]
     currency: str
 
@@ -74,7 +77,7 @@ def deliveries(
     price
         For loads that have none, with its unit, as in "28 EUR/MWh" or "95 per dry t".
     supplier
-        Settle this supplier's loads alone, for a workbook that shows nothing of the others.
+        Settle this supplier's loads alone, for a workbook with a statement to print, and nothing of the others.
     """
     if max_age < 0:
         raise InputError(f"{option('max_age')} must be 0 days or more.")
@@ -106,9 +109,10 @@ def deliveries(
     )
     totals = Totals(parts.filter(~fuels.table.summary_rows), keys.columns)
     whole, *grouped = pl.collect_all([totals.by(), *(totals.by(*by) for by in GROUPS.values())])
-    tables = {"total": whole, **dict(zip(GROUPS, grouped, strict=True))}
-    if values.used is not None:
-        tables["analyses"] = values.used
+    tables = {"statement": _statement(read, figures, prices)} if supplier else {}
+    tables |= {"total": whole, **dict(zip(GROUPS, grouped, strict=True))}
+    if lab and values.loads_of is not None:
+        tables["analyses"] = used_analyses(lab, values.loads_of)
     tables["method"] = _method(figures, properties["moisture"].value, prices, max_age, price)
 
     added = {"month": keys["month"], **properties.columns(), **figures.to_dict(), **notes.columns()}
@@ -122,6 +126,8 @@ def deliveries(
         shown=[*filter(None, named), *shown, "co2_tonnes", "value_from", "status"],
         source=fuels.table,
         loads=read,
+        lab=lab,
+        analyses_used=None if values.loads_of is None else values.loads_of > 0,
         limits=contract,
         currency=prices.currency,
     )
@@ -166,6 +172,29 @@ def _figures(loads: Loads, values: Values, tonnes: Array, prices: Prices) -> pl.
             "co2_tonnes": number(co2(dry_tonnes, carbon)),
         }
     )
+
+
+def _statement(loads: Loads, figures: pl.DataFrame, prices: Prices) -> pl.DataFrame:
+    """The columns that a supplier checks, few enough to print, with their sums."""
+    currency = f", {prices.currency}" * bool(prices.currency)
+    columns = {
+        "Load": loads.fuels.names,
+        "Date": as_dates(loads.days),
+        "Fuel": loads.fuel_names,
+        "Tonnes": figures["wet_tonnes"],
+        "Moisture, %": loads.properties["moisture"].value.round(4),
+        "Net dry, MJ/kg": figures["lhv_dry"],
+        "Value from": figures["value_from"],
+        "Analysis of": figures["analysis_date"],
+        "Net moist, MJ/kg": figures["lhv_ar"],
+        "MWh": figures["energy_mwh"],
+        f"Price{currency}": prices.quoted * prices.money,
+        "Per": figures["billed_in"],
+        f"Cost{currency}": figures["cost"],
+    }
+    rows = pl.DataFrame(columns, nan_to_null=True).with_columns(pl.col("Value from").fill_null("not settled"))
+    sums = rows.select(pl.lit("Total").alias("Load"), pl.col("Tonnes", "MWh", f"Cost{currency}").sum().round(4))
+    return pl.concat([rows, sums], how="diagonal")[:, : None if prices.units else -3]
 
 
 def _method(figures: pl.DataFrame, moisture: Array, prices: Prices, max_age: int, usual: str | None) -> pl.DataFrame:

@@ -14,7 +14,7 @@ from biocalor.trade.limits import VERDICTS, Limit
 from biocalor.trade.properties import ON_A_BASIS, Property, split
 
 MOST_SHEETS = 2000
-_ROOMY_ROWS = 36  # a sheet with more is scaled down
+_ROOMY_ROWS = 40  # a sheet with more is scaled down
 _STYLE = Path(__file__).with_name("sheets.css")
 _FOOT = (
     "This sheet is no certification. It holds the results that were given against second-hand limits or a contract's, "
@@ -42,6 +42,7 @@ def sheets(result: Graded) -> str:
     return (
         f"<style>{_STYLE.read_text('utf-8')}</style>{_SCRIPT}<div class=sheets><h2 id=sheets>A sheet for each lot</h2>"
         f'<p>Each prints on one A4 page.{more} <button onclick="printSheets()">Print all sheets</button></p>'
+        '<a class=jump href="#sheets">A sheet for each lot</a>'
         f"<nav>{links}</nav>{''.join(lots.sheet(row, name) for row, name in enumerate(names))}</div>"
     )
 
@@ -76,15 +77,17 @@ class _Lots:
         lines = (
             [] if said["status"] == "error" else [line for one in self.names if (line := self._line(row, one, grade))]
         )
+        height = sum(1 + 0.7 * ("<small>" in line) for line in lines)
         about = ", ".join(f"{key} {text}" for key, text in self.properties.provenance.items())
         return (
-            f'<section class=sheet id="sheet-{row}" style="--fit:{min(1, _ROOMY_ROWS / max(len(lines), 1)):.2f}">'
+            f'<section class=sheet id="sheet-{row}" style="--fit:{min(1, _ROOMY_ROWS / max(height, 1)):.2f}">'
             f'<button onclick="printSheets(this.parentNode)">Print this sheet</button><h3>{name}</h3>'
             f"<p>{' · '.join(f'{capital(label)}: {escape(str(text)[:80])}' for label, text in facts.items())}</p>"
             f"<p class=verdict><b>{escape(verdict[:80])}.</b> {escape(said['reason'][:600])}</p>"
-            "<table><tr><th>Property<th>Unit<th class=number>As received<th class=number>Dry<th>From<th>Limit"
+            "<table><tr><th>Property<th>Unit<th class=number>As received (ar)<th class=number>Dry<th>From<th>Limit"
             f"<th>Verdict{''.join(lines)}</table>"
-            f"<p class=foot>{_FOOT}<br>{escape(self.properties.fuels.table.place(row)[:120])}; biocalor {__version__}, "
+            f"<p class=foot>{'* An unconfirmed limit. ' * any('*' in line for line in lines)}{_FOOT}<br>"
+            f"{escape(self.properties.fuels.table.place(row)[:120])}; biocalor {__version__}, "
             f"{escape(about[:200])}.</p></section>"
         )
 
@@ -104,22 +107,21 @@ class _Lots:
         ]
         verdict = VERDICTS[max(found)] if found else "not checked" if limits else ""
         bounds = ", ".join(
-            f"{'≤' if one.upper else '≥'} {one.bound:.4g} {split(one.key)[1]}".strip()
-            + " (unconfirmed)" * (not one.confirmed)
+            f"{'≤' if one.upper else '≥'} {one.bound:.4g}{'*' * (not one.confirmed)} {split(one.key)[1]}".strip()
             for one in limits
         )
         label, unit = (QUANTITIES[name].label, QUANTITIES[name].unit) if name in QUANTITIES else (name[:40], "")
         source = self._source(row, name, values[-1]) if any(cells) else ""
         return (
             f"<tr><td>{escape(capital(label))}<td>{unit}<td class=number>{cells[0]}<td class=number>{cells[1]}"
-            f'<td>{source}<td>{bounds.replace(" ar", " as received")}<td class="{verdict.split(" ")[0]}">{verdict}'
+            f'<td>{source}<td>{bounds}<td class="{verdict.split(" ")[0]}">{verdict.replace(" (unconfirmed)", "*")}'
         )
 
     def _source(self, row: int, name: str, fuel: Property) -> str:
         fuels = self.properties.fuels
         if name in ("hhv", "lhv") and self.properties.measured[row]:
             other = "net" if name == "hhv" else "gross"
-            return f"from the {other} value" if np.isnan(fuels.dry[name][row]) else "measured"
+            return f"from {other}" if np.isnan(fuels.dry[name][row]) else "measured"
         if name in fuels.derived and fuels.derived[name][row]:
             return "by difference"
         if name == "moisture" and not self.properties.has_column(name):

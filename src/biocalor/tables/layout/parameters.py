@@ -1,6 +1,7 @@
 """What certificates and long exports share: parameters down the side, and columns of units, bases and results."""
 
 from dataclasses import dataclass, field
+from functools import cache
 
 import polars as pl
 
@@ -27,6 +28,7 @@ class Columns:
 def parameter_column(head: list[list[str]], known: Vocabulary) -> tuple[int, list[int]] | None:
     """The column that names the parameters, and its rows that have a result; None if they stand across the top."""
 
+    @cache
     def measured(cell: str) -> str | None:
         return None if not cell or is_number(cell) or known.qualifies(cell) else known.measures(cell)
 

@@ -14,6 +14,8 @@ from biocalor.tables.cells import PLAIN_NUMBER
 
 _ROWS, _COLUMNS, _CHARACTERS, _FIRST_YEAR = 1_048_575, 16_384, 32_767, 1900  # Excel's limits
 _DAY, _MOMENT = "yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"
+_PAGE = {"landscape": True, "paper_size": 9, "fit_to_pages": (1, 0), "repeat_rows": 0, "print_gridlines": True}  # A4
+_WIDEST_PAGE = 450  # characters; a wider sheet could not be read on one page
 _DATE = r"^(19|2\d)\d\d-\d\d-\d\d( \d\d:\d\d:\d\d)?$"
 
 
@@ -32,6 +34,7 @@ def workbook(sheets: Mapping[str, pl.DataFrame], names: Mapping[str, set[str]]) 
         mixed = any(rest is not None for _, rest, _ in typed)
         entries[name] = _records(typed) if mixed else pl.DataFrame([values for values, _, _ in typed])
     options: dict[str, Any] = {"column_formats": formats, "column_widths": widths, "bold_headers": True}
+    options["page_setup"] = {name: _PAGE for name, sizes in widths.items() if sum(sizes) < _WIDEST_PAGE}
     write_worksheets(list(entries.items()), packed := io.BytesIO(), freeze_panes={"general": {"row": 1}}, **options)
     return packed.getvalue()
 

@@ -7,9 +7,9 @@ import numpy as np
 from biocalor.arrays import Array, Mask
 from biocalor.errors import InputError
 from biocalor.options import option
-from biocalor.trade.amounts import ShareLimit
 from biocalor.trade.blending.linear import Programme, Solution, one_sided, solve, touching
 from biocalor.trade.blending.mixing import cautious, weights
+from biocalor.trade.blending.shares import ShareLimit
 from biocalor.trade.limits import MAX_LIMITS, Limit
 from biocalor.trade.properties import Properties
 
@@ -106,7 +106,9 @@ class _Search:
                 raise InputError(f"At most {MAX_LIMITS:,} feeds can have a limit on their share of {limit.measure}.")
             for feed in feeds:
                 own, words = 100.0 * (np.arange(len(shares)) == feed), limit.of(self.names[int(feed)], shares[feed])
-                wall = _Wall(words, limit.counts[usable], own, 100 * shares[feed], 1 if limit.upper else -1, "point")
+                wall = _Wall(
+                    words, limit.counts[usable], own, 100 * shares[feed], 1 if limit.upper else -1, "percentage point"
+                )
                 self.walls.append(wall)
         self.rows = np.array([wall.row for wall in self.walls]).reshape(len(self.walls), len(stock))
 
@@ -187,7 +189,7 @@ def _held_feeds(
         for feed in np.flatnonzero(feeds):
             name, end = search.names[int(feed)], (programme.most if upper else programme.least)[feed]
             if not upper or end < search.stock[feed]:
-                binding.append(Binding(by_mass[upper].of(name, end), savings[feed] / 100 / yielded, "point"))
+                binding.append(Binding(by_mass[upper].of(name, end), savings[feed] / 100 / yielded, "percentage point"))
             elif search.order.tonnes:
                 binding.append(
                     Binding(f"stock of {name}: {end * search.order.tonnes:,.6g} t", savings[feed], "t", of_stock=True)

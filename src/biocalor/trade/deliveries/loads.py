@@ -17,11 +17,16 @@ from biocalor.options import setting, within
 from biocalor.tables.notes import Notes
 from biocalor.tables.read import TableSource
 from biocalor.tables.table import Table
+from biocalor.tables.words import plain, words
 from biocalor.trade.dates import DateOrder, Dates, as_dates, date_cells, date_question, read_dates
 from biocalor.trade.deliveries.carrying import Stream, key
 from biocalor.trade.properties import Properties, read_analyses
 
 _OUR_FIRST, _OUR_LAST = "month", "notes"
+_FUEL_COLUMNS = (
+    "fuel, fuel name, material, product, assortment, commodity, feedstock, biomass, species, brennstoff, sortiment, "
+    "produkt, combustible, produit, producto, combustibile, materiale, prodotto, paliwo, asortyment, bransle"
+)
 
 
 @dataclass(frozen=True)
@@ -55,7 +60,7 @@ def read_loads(
     source: TableSource, supplier: str | None, moisture: float | None, order: DateOrder | None, options: FuelOptions
 ) -> Loads:
     table = _without_our_columns(read_fuel_table(source, options))
-    options = _with_weighbridge(table, options)
+    options = _with_fuel_column(table, _with_weighbridge(table, options))
     if supplier is not None:
         table = _of_supplier(table, supplier, options)
     loads = _streams(read_analyses(table, moisture, options), order)
@@ -82,7 +87,8 @@ def read_lab(
         table = read_fuel_table(source, options)
         inherited = {name: header for name, header in (shared.get("columns") or {}).items() if table.lookup(header)}
         options["columns"] = {**inherited, **(options.get("columns") or {})}
-        lab = _streams(read_analyses(table, None, options), order)
+        lab = _streams(read_analyses(table, None, _with_fuel_column(table, options)), order)
+        lab.fuels.require_settled()
         lab.properties.add_heating_values(model)
     return lab
 
@@ -108,6 +114,16 @@ def _with_weighbridge(table: Table, options: FuelOptions) -> FuelOptions:
         **options,
         "columns": {**{k: v for k, v in weights.items() if not any(one.startswith(k) for one in given)}, **given},
     }
+
+
+def _with_fuel_column(table: Table, options: FuelOptions) -> FuelOptions:
+    """In a book of deliveries, a column such as Material is the kind of fuel, and no sample's name."""
+    given = options.get("columns") or {}
+    if "fuel_type" in given or any(one.name == "fuel_type" for one in assign_columns(table, given).values()):
+        return options
+    found = [header for word in _FUEL_COLUMNS.split(", ") for header in table.columns if words(plain(header)) == word]
+    found = [header for header in found if header not in given.values()]
+    return {**options, "columns": {**given, "fuel_type": found[0]}} if found else options
 
 
 def _of_supplier(table: Table, supplier: str, options: FuelOptions) -> Table:

@@ -29,8 +29,8 @@ class Values:
     sources: Indices
     """Loads with one source share its error: a bomb result's, or the model's on a type of fuel."""
     analysis_days: Array
-    used: pl.DataFrame | None
-    """The analyses that a load took."""
+    loads_of: Indices | None
+    """For each analysis, how many loads took it."""
 
 
 @dataclass(frozen=True)
@@ -152,7 +152,7 @@ def dry_values(loads: Loads, lab: Loads | None, model: ModelChoice, max_age: int
         if known.any():
             properties.set(key, properties[key].otherwise(matching.latest(known).carried(fuel)))
     fuels.messages += _about_lab(matching, loads_of > 0)
-    return Values(kinds, sources, days, _used(lab, loads_of))
+    return Values(kinds, sources, days, loads_of)
 
 
 def _with_bomb_error(net: Property, measured: Mask) -> Property:
@@ -199,7 +199,7 @@ def _about_lab(matching: _Matching, used: Mask) -> list[str]:
     return messages
 
 
-def _used(lab: Loads, loads_of: Indices) -> pl.DataFrame:
+def used_analyses(lab: Loads, loads_of: Indices) -> pl.DataFrame:
     values = {key: lab.properties[key].value.round(4) for key in ("hhv_dry", "lhv_dry", "ash_dry", "carbon_dry")}
     columns = {
         "sample": lab.fuels.names,
