@@ -60,7 +60,7 @@ class HeldOut:
     def inputs(self, names, typed=True):
         """These analyses, and the type that the name gives beside them."""
         shown = {name: self.fuels[name].to_numpy() + (0 if name in names else np.nan) for name in ANALYSES}
-        codes = identify(self.fuels["name"], None, None, None, shown, Notes(len(self.fuels))).codes
+        codes = identify(self.fuels["name"], None, [], None, shown, Notes(len(self.fuels))).codes
         return {**shown, "fuel_type": np.where(typed & (codes >= 0), codes, np.nan)}
 
     def answers(self, names, typed=True):
@@ -123,7 +123,7 @@ def cross_validated(held):
 
 def other_sources():
     runs = pl.read_csv(DATA / "torrefaction/runs.csv", infer_schema_length=None).filter(~pl.col("hhv_calculated"))
-    feeds = runs.unique("feed", keep="first").drop("sample")
+    feeds = runs.unique("feed", keep="first")
     coals = pl.read_csv(DATA / "hhv/coal_as_received.csv").filter(pl.int_range(pl.len()) % training["COAL_STEP"] > 0)
     tables = {
         "Spanish biomass": (read_fuels(spanish()), ANALYSES),

@@ -33,7 +33,7 @@ def reference(fuels):
     Only ten of them are coals with a proximate analysis, so every 40th of the US coals teaches that type's lines too.
     """
     analyses = {name: fuels[name].to_numpy() for name in ANALYSES}
-    named = identify(fuels["name"], None, None, None, analyses, Notes(len(fuels)))
+    named = identify(fuels["name"], None, [], None, analyses, Notes(len(fuels)))
     types, treated = named.codes.copy(), named.within("torrefied") | named.within("char")
     for kind in ("torrefied", "char"):
         types[(fuels["category"] == kind).fill_null(False).to_numpy() & ~treated] = fuel_types()[kind].code

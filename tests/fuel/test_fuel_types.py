@@ -64,3 +64,8 @@ def test_an_analysis_that_contradicts_the_type_wins():
     fuels = read_fuels([{"sample": "Pine", "ash": 30}, {"sample": "Pine", "ash": 1, "carbon": 80}, {"sample": "Pine"}])
     assert fuels.types.names.to_list() == [None, None, "softwood"]
     assert fuels.notes.columns()["notes"][0].startswith("The ash does not fit softwood")
+
+
+def test_a_description_beside_a_code_names_the_fuel():
+    rows = [{"sample": "L1", "Type": kind, "ash": 3} for kind in ("wheat straw", "duplicate")]
+    assert read_fuels(rows).types.names.to_list() == ["straw", None]

@@ -3,7 +3,7 @@
 import re
 import tomllib
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import pairwise
@@ -243,12 +243,12 @@ def contradictions(codes: Indices, dry: Mapping[str, Array]) -> Iterator[tuple[s
 def identify(
     stated: pl.Series | None,
     usual: str | None,
-    names: pl.Series | None,
+    names: Sequence[pl.Series],
     origins: pl.Series | None,
     dry: Mapping[str, Array],
     notes: Notes,
 ) -> RowTypes:
-    """Each row's stated type, or the ``usual``; else the one that its name clearly gives, unless its origin differs."""
+    """Each row's stated type, or the ``usual``; else the first that its names clearly give, unless its origin differs."""
     rows, without = len(notes.levels), "so the answer is without a fuel type."
     codes, given = np.full(rows, UNKNOWN), np.zeros(rows, dtype=bool)
     if stated is not None or usual:
@@ -258,8 +258,10 @@ def identify(
         codes, given = match_all(stated), stated.is_not_null().to_numpy()
         notes.warn(given & (codes == UNKNOWN), f'"{{}}" is no type that "fuel types" lists, {without}', stated)
         notes.warn(codes == MIXTURE, f'"{{}}" is a mixture, {without}', stated)
-    if names is not None and not given.all():
-        named = np.where(given, UNKNOWN, match_all(names, stated=False))
+    if not given.all():
+        named = np.full(rows, UNKNOWN)
+        for column in names:
+            named = np.where(given | (named != UNKNOWN), named, match_all(column, stated=False))
         notes.inform(named == MIXTURE, f"The name is a mixture's, {without}")
         if origins is not None:
             ours, theirs = (

@@ -104,10 +104,13 @@ class Fuels:
     @cached_property
     def types(self) -> RowTypes:
         """Each row's fuel type. The first use adds the notes on types that cannot be used."""
-        headers = next(iter(self.label), None), self.table.lookup("origin")
-        names, origins = (self.table.frame[one] if one and self.typed else None for one in headers)
-        stated = self.text("fuel_type") if self.typed else None
-        return identify(stated, self.fuel_type if self.typed else None, names, origins, self.dry, self.notes)
+        if not self.typed:
+            return identify(None, None, [], None, self.dry, self.notes)
+        table = self.table
+        naming = [*self.label, *self.headers("sample"), *map(table.lookup, ("type", "species", "description"))]
+        names = [table.frame[header] for header in dict.fromkeys(naming) if header]
+        origins = table.frame[header] if (header := table.lookup("origin")) else None
+        return identify(self.text("fuel_type"), self.fuel_type, names, origins, self.dry, self.notes)
 
     def condition(self, name: str) -> Array:
         """A column such as temperature [°C], time [min], mass_yield [%] or particle_size [mm]; NaN without one."""

@@ -28,9 +28,11 @@ def backpropagate(
                     total = 0.0
                     for i in range(fan):
                         total += weights[weight + i] * signal[source + i]
-                    signal[unit], error[unit] = 1 / (1 + math.exp(-total)), 0.0
+                    signal[unit], error[unit] = total, 0.0
                     weight += fan
                 source += fan
+                for unit in range(source, source + width):  # apart from the sums, so that the processor overlaps them
+                    signal[unit] = 1 / (1 + math.exp(-signal[unit]))
 
             error[source] = rows[row, inputs] - signal[source]
             for layer in range(len(sizes) - 1, 0, -1):

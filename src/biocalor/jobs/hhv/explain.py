@@ -49,13 +49,14 @@ def explain(
         }
     )
     overall = summary(indices)
+    means = ", ".join(f"{name} {mean:+.3f}" for name, mean, *_ in overall.iter_rows())
     messages = [
         *fuels.messages,
         Finding(
             f"The index is the change in value as one input alone moves by ±{step:.0%} of its training range, over "
             "the range of values. It shows what the model uses, not a cause; an input that repeats others can show 0."
         ),
-        Finding(f"Over the table: {', '.join(f'{name} {mean:+.3f}' for name, mean, *_ in overall.iter_rows())}."),
+        Finding(f"Over the table: {means}." if means else "No row has an analysis to explain."),
     ]
     if isinstance(chosen, DefaultModel | AdaptedModel | UntypedModel):
         messages.append("This model takes oxygen as the rest, so another element or ash rises at oxygen's expense.")
