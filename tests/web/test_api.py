@@ -162,3 +162,9 @@ def test_models_survive_a_restart_and_are_never_replaced(server, serving, calibr
         codes = [again.http.delete(f"models/{name}").status_code for name in ("Späne 2", "torn", "torn", "default")]
     assert codes == [204, 204, 404, 403]
     assert "Späne 2" not in [model["name"] for model in server.http.get("models").json()]
+
+
+def test_an_answer_that_is_sent_in_pieces_is_whole(server):
+    table = [{**WOOD, "sample": f"S{row}"} for row in range(2500)]
+    rows = server.http.post("hhv/correlations", json={"table": table}).raise_for_status().json()["rows"]
+    assert [row["sample"] for row in rows] == [row["sample"] for row in table] and len(rows[0]) > 80

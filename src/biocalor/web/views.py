@@ -2,11 +2,12 @@
 
 import io
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
 import polars as pl
 from fastapi import Response
+from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
 from biocalor.jobs.result import Result
@@ -18,6 +19,7 @@ from biocalor.web.problems import Refusal
 from biocalor.web.schema import Row
 
 MAX_COLUMNS = 200
+_CELLS_AT_ONCE = 100_000  # a larger answer is sent in pieces; whole, its sending takes ever longer per row
 
 
 class Heading(BaseModel):
@@ -66,11 +68,19 @@ def answer(result: Result, key: str | None, limit: int | None, *, with_sections:
     head = {"id": key, "about": result.about, "row_count": len(frame), "statuses": statuses, "tables": [*result.tables]}
     head["remarks"] = vars(remarks_on(result))
     further = f', "sections": {report(result)}' if with_sections else ""
-    body = io.BytesIO()  # polars writes the rows straight into it, many times quicker than pydantic would
-    body.write(f'{json.dumps(head)[:-1]}{further}, "rows": '.encode())
-    (frame if limit is None else frame.head(limit)).write_json(body)
-    body.write(b"}")
-    return Response(body.getvalue(), media_type="application/json")
+    start, frame = f'{json.dumps(head)[:-1]}{further}, "rows": [', frame if limit is None else frame.head(limit)
+
+    def pieces() -> Iterator[bytes]:
+        """polars writes rows many times quicker than pydantic would."""
+        yield start.encode()
+        for place, rows in enumerate(frame.iter_slices(_CELLS_AT_ONCE // frame.width + 1)):
+            rows.write_json(body := io.BytesIO())
+            yield (b"," if place else b"") + body.getbuffer()[1:-1]
+        yield b"]}"
+
+    if frame.height * frame.width <= _CELLS_AT_ONCE:
+        return Response(b"".join(pieces()), media_type="application/json")
+    return StreamingResponse(pieces(), media_type="application/json")
 
 
 def cells(frame: pl.DataFrame, names: Sequence[str] = (), offset: int = 0, limit: int = PAGE_ROWS) -> Cells:
