@@ -23,12 +23,12 @@ JOBS = {
 
 def samples(rows):
     random = np.random.default_rng(rows)
-    fuels = pl.read_csv(DATA / "hhv/fuels.csv", infer_schema_length=None).select(*ANALYSES, "hhv").drop_nulls()
+    fuels = pl.read_csv(DATA / "hhv/fuels.csv", infer_schema_length=None).drop_nulls([*ANALYSES, "hhv"])
     drawn = fuels[random.integers(0, len(fuels), rows)]
     return drawn.select(
-        sample="S" + pl.int_range(rows).cast(pl.String),
+        sample=drawn["name"].fill_null("S") + " " + pl.int_range(rows).cast(pl.String),
         moisture=pl.Series(random.uniform(5, 45, rows).round(1)),
-        **{name: (pl.col(name) * random.normal(1, 0.001, rows)).round(2) for name in drawn.columns},
+        **{name: (pl.col(name) * random.normal(1, 0.001, rows)).round(2) for name in (*ANALYSES, "hhv")},
         price=pl.Series(random.integers(40, 250, rows)),
     )
 
@@ -79,12 +79,12 @@ def both_interfaces(work, size, arguments, function):
 
 def other_jobs(folder):
     source, out = folder / "in.csv", folder / "out.csv"
-    for rows in (100, 1000, 10_000):
+    for rows in (100, 1000, 10_000, 100_000):
         samples(rows).write_csv(source)
         size = f"{rows:,} rows"
-        for work, (job, flags, options) in JOBS.items():
+        for work, (job, flags, options) in JOBS.items() if rows < 100_000 else list(JOBS.items())[:1]:
             yield from both_interfaces(work, size, [source, *flags.split(), "-o", out], partial(job, source, **options))
-        for method in ("adapt", "linear", "network")[: 3 if rows < 10_000 else 2]:
+        for method in ("adapt", "linear", "network"):
             arguments = [source, "--method", method, "-o", folder / "own.biocalor"]
             yield from both_interfaces(
                 f"hhv train --method {method}", size, arguments, partial(hhv.train, source, method=method)

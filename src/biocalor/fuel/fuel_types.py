@@ -248,7 +248,7 @@ def identify(
     dry: Mapping[str, Array],
     notes: Notes,
 ) -> RowTypes:
-    """Each row's stated type, or the ``usual``; else the first that its names clearly give, unless its origin differs."""
+    """Each row's stated type, or the ``usual``; else one that its names clearly give and its origin allows."""
     rows, without = len(notes.levels), "so the answer is without a fuel type."
     codes, given = np.full(rows, UNKNOWN), np.zeros(rows, dtype=bool)
     if stated is not None or usual:

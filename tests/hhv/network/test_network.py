@@ -53,6 +53,11 @@ def test_it_learns_a_curve_on_the_papers_scale():
     assert (scaled.min(axis=0), scaled.max(axis=0)) == (pytest.approx(0.1), pytest.approx(0.9))
 
 
+def test_the_order_of_the_rows_does_not_matter():
+    forward, backward = (BackpropagationNetwork(epochs=20).fit(X[::step], Y[::step]) for step in (1, -1))
+    assert forward.predict(X).tolist() == backward.predict(X).tolist()
+
+
 def test_early_stopping_stops_on_noise():
     assert BackpropagationNetwork(early_stopping=True).fit(X, np.random.default_rng(1).normal(size=40)).n_iter_ < 5000
 

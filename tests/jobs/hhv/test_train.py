@@ -65,6 +65,13 @@ def test_the_order_of_the_rows_does_not_matter(lab, options):
     assert backward.tables["samples"]["measured"].to_list() == lab["hhv"].reverse().to_list()
 
 
+@pytest.mark.parametrize("names", [["volatile_matter"], ["fixed_carbon", "ash"], ["carbon"], ["ash"], []])
+def test_it_adapts_with_any_analyses(lab, names):
+    table = lab.select(*names, hhv=pl.col("hhv") / 10 + 20.5, fuel_type=pl.lit(None if names else "straw", pl.String))
+    frame = hhv.predict(table.tail(10), model=hhv.train(table.head(30)).model)
+    assert frame["residual_hhv_dry"].abs().mean() < 0.3 < hhv.predict(table)["residual_hhv_dry"].abs().mean()
+
+
 def test_an_extra_column_is_used(lab):
     lab = lab.with_columns(Lignin=np.random.default_rng(1).uniform(15, 35, len(lab)))
     lab = lab.with_columns(pl.col("hhv") + 0.1 * (pl.col("Lignin") - 25))

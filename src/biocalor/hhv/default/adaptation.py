@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from biocalor.arrays import Array, Indices, Mask
+from biocalor.errors import InputError
 from biocalor.fuel.fuel_types import UNKNOWN, fuel_types
 from biocalor.fuel.quantities import ANALYSES, ELEMENTS
 from biocalor.hhv.default.correction import UNITS, Correction, fit_correction
@@ -24,8 +25,8 @@ from biocalor.learning.metrics import rmse
 from biocalor.learning.model_file import ModelFile
 
 KIND = "hhv-own"
-_TELLING = ("carbon", "hydrogen", "fixed_carbon", "ash")
-_VIEWS = (("carbon", "hydrogen", "ash"), ("fixed_carbon", "ash"), ("ash",), ())
+_TELLING = ("carbon", "hydrogen", "fixed_carbon", "volatile_matter", "ash")
+_VIEWS = (("carbon", "hydrogen", "ash"), ("fixed_carbon", "volatile_matter", "ash"), ("ash",), ())
 _PRIOR_SAMPLES = 2  # the usual margin counts as this many of the plant's own errors, on a logarithmic scale
 _LEAST_MARGIN = 0.07  # MJ/kg; a bomb's repeatability limit of 0.12 is 2.8 standard deviations
 _USUAL_MARGIN = 1.2  # MJ/kg; the default's for a known fuel with its elements
@@ -40,9 +41,15 @@ class View:
     margin_factor: float
 
 
+def _completed(inputs: Inputs) -> dict[str, Array]:
+    known = {**inputs, **completed(inputs)}
+    rest = 100 - known["ash"] - known["fixed_carbon"]
+    return known | {"volatile_matter": np.where(np.isnan(known["volatile_matter"]), rest, known["volatile_matter"])}
+
+
 def _seen_as(needs: tuple[str, ...], inputs: Inputs) -> dict[str, Array]:
-    hidden = {name for name in _TELLING if name not in needs} - ({"fixed_carbon"} if "carbon" in needs else set())
-    hidden |= {*(ELEMENTS if "carbon" in hidden else ()), *(["volatile_matter"] if "fixed_carbon" in hidden else ())}
+    hidden = {name for name in _TELLING if name not in needs}
+    hidden = hidden - {"fixed_carbon", "volatile_matter"} if "carbon" in needs else hidden | set(ELEMENTS)
     unknown = np.full(len(inputs["ash"]), np.nan)
     return {name: unknown if name in hidden else values for name, values in inputs.items()}
 
@@ -65,7 +72,7 @@ class AdaptedModel:
         return tuple(dict.fromkeys([*ANALYSES, *self.views[0].correction.names]))
 
     def estimate(self, inputs: Inputs) -> Estimate:
-        inputs = {**inputs, **completed(inputs)}
+        inputs = _completed(inputs)
         plain, (codes, akin) = self.base.estimate(inputs), self._as_own_types(type_codes(inputs))
         fullest = self.views[0].correction
         # An offset beside the elements is the lab's, and may hold for any fuel. Without them it is the fuel's.
@@ -140,8 +147,8 @@ def fit_adapted(
     base: DefaultModel, inputs: Inputs, hhv: Array, groups: Indices, names: tuple[str, ...]
 ) -> tuple[AdaptedModel, Array]:
     """The model, and each sample's value from a fit without its group. ``names`` are further inputs."""
-    inputs, extras = {**inputs, **completed(inputs)}, tuple(name for name in names if name not in UNITS)
-    usual = tuple(name for name in _TELLING if np.isfinite(column(inputs, name)).mean() > 0.5)
+    inputs, extras = _completed(inputs), tuple(name for name in names if name not in UNITS)
+    usual = tuple(name for name in _TELLING if np.isfinite(column(inputs, name)).mean() > 1 / 3)
     skipped = 0 if "carbon" in usual else 1
     folds, views, held_out = group_folds(groups, 20 if len(hhv) < 500 else 5), list[View](), base.estimate(inputs).value
     for needs in dict.fromkeys(tuple(name for name in usual if name in view) for view in _VIEWS[skipped:]):
@@ -160,6 +167,8 @@ def fit_adapted(
         if not views:
             held_out[rows] = unseen_value
         views.append(View(needs, fit_correction(seen, value, measured, extras), factor))
+    if not views:
+        raise InputError("The samples have too few analyses in common. Give most of them their ash, or a fuel type.")
     codes, counts = np.unique(type_codes(inputs), return_counts=True)
     types = tuple([*fuel_types(), ""][code] for code in codes[np.argsort(-counts, kind="stable")])
     return AdaptedModel(base, views, types, base.ranges, {}), held_out
