@@ -19,7 +19,7 @@ def test_every_value_and_interval_is_as_it_was(kind):
         RELEASED["samples"], model=HERE.parents[1] / f"fixtures/models/hhv-{kind}.biocalor", basis="dry"
     )
     expected = np.array(RELEASED[kind], dtype=float)
-    assert frame.select("^predicted.*$").to_numpy() == pytest.approx(expected, abs=1.1e-4, nan_ok=True)
+    assert frame.select("^predicted_.hv.*$").to_numpy() == pytest.approx(expected, abs=1.1e-4, nan_ok=True)
     assert "fuel_type_used" not in frame.columns
 
 
