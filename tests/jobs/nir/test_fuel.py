@@ -99,6 +99,13 @@ def test_exact_predictions_give_what_a_lab_table_gives_and_errors_widen_it(givin
         assert half(rough, name) > 1.01 * half(exact, name)
 
 
+def test_the_fuel_type_counts_as_in_a_lab_table(giving):
+    row = first(giving(FEED), fuel_type="spruce")
+    lab = hhv.predict({name: value for name, (value, _) in FEED.items()}, fuel_type="spruce")
+    assert row["fuel_type_used"] == "softwood"
+    assert row["predicted_hhv_dry_low"] == pytest.approx(lab["predicted_hhv_dry_low"], abs=1e-3)
+
+
 def test_an_interval_across_a_limit_leaves_the_class_undecided(giving):
     lot = {**WOOD, "sulfur": (0.01, 0), "chlorine": (0.01, 0)}
     sure, unsure = (giving({**lot, "ash": (0.6, width), "moisture": (7, 0.2)}) for width in (0.05, 0.3))
@@ -170,7 +177,7 @@ def test_cereal_heating_values_are_read_in_their_own_unit(reference_data):
     calibrated = nir.predict(model, cereal)["predicted_heating_value"]  # J/g
     np.testing.assert_allclose(own["predicted_hhv_dry"], calibrated / 1000, atol=1e-4)
     contents = composed.select(pl.col(f"predicted_{name}").alias(name) for name in ("carbon", "hydrogen", "ash"))
-    expected = hhv.predict(contents, basis="dry")["predicted_hhv_dry"]
+    expected = hhv.predict(contents.with_columns(cereal["species"]), basis="dry")["predicted_hhv_dry"]
     np.testing.assert_allclose(composed["predicted_hhv_dry"], expected, atol=1e-3)
 
 

@@ -88,12 +88,12 @@ def to_fuel(
     far = {name: rows for answer in answers for name, rows in answer.far.items()}
     notes.error(np.any([far[quantity.target] for quantity in quantities], axis=0), "No fuel value or class is given.")
     water = _given_moisture(table, quantities, options.get("moisture"), per_dry_mass, notes, said)
-    chain = Chain(quantities, water, load(options.get("hhv_model")), table)
+    chain = Chain(quantities, water, load(options.get("hhv_model")), table, options.get("fuel_type"))
     values = chain.propagated({name: one for a in answers for name, one in a.predictions.items()}, notes)
     always = ("_dry", "_ar") if notes.failed.all() else "_dry"
     values = {key: one for key, one in values.items() if not np.isnan(one.value).all() or key.endswith(always)}
 
-    added = _fuel_columns(values, quantities)
+    added = {**_fuel_columns(values, quantities), **chain.used}
     name_column = answers[0].shown[0]
     shown = [name_column, *(f"predicted_{key}" for key in ("hhv_dry", "lhv_ar" if "lhv_ar" in values else "lhv_dry"))]
     said += _how(quantities, values)

@@ -1,9 +1,10 @@
 """From predicted quantities to dry contents and heating values, with the error of each prediction carried through."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
+import polars as pl
 
 from biocalor.arrays import Array
 from biocalor.errors import InputError
@@ -12,8 +13,9 @@ from biocalor.fuel.quantities import BASES, COMPOSITION
 from biocalor.fuel.reading import Fuels
 from biocalor.fuel.reading.bases import Reading, closure_miss, fill_by_difference, moistures, to_dry
 from biocalor.fuel.reading.checks import CLOSURE_ERROR, check_dry
+from biocalor.fuel.reading.headers import parse_header
 from biocalor.hhv.estimate import Model
-from biocalor.hhv.values import BOMB_MARGIN, heating_values
+from biocalor.hhv.values import BOMB_MARGIN, heating_values, type_columns
 from biocalor.learning.intervals import Interval
 from biocalor.nir.calibration.target import Prediction
 from biocalor.nir.fuel_chain.targets import FuelTarget
@@ -34,6 +36,9 @@ class Chain:
     moisture: Array
     model: Model
     table: Table
+    fuel_type: str | None = None
+    used: dict[str, pl.Series] = field(default_factory=dict)
+    """``fuel_type_used``, which ``propagated`` fills in."""
 
     def propagated(self, predictions: Mapping[str, Prediction], notes: Notes) -> dict[str, Interval]:
         """Each value with its interval: moisture, dry contents by name, ``hhv_dry``, ``lhv_ar`` and the like.
@@ -84,7 +89,13 @@ class Chain:
             miss = closure_miss(dry)
             notes.warn(miss > CLOSURE_ERROR, "The predicted contents miss a sum of 100 by {} points.", miss)
         fill_by_difference(dry)
-        heat = heating_values(Fuels(self.table, dry, moisture, water["ad"], notes or Notes(rows), [], {}), self.model)
+        typing = {name: one for name in self.table.columns if (one := parse_header(name)) and one.name == "fuel_type"}
+        fuels = Fuels(
+            self.table, dry, moisture, water["ad"], notes or Notes(rows), [], typing, fuel_type=self.fuel_type
+        )
+        heat = heating_values(fuels, self.model)
+        if notes is not None:
+            self.used.update(type_columns(fuels, self.model))
         # A calibration's interval already holds the scatter of its bomb results.
         bomb, share = heat.measured * BOMB_MARGIN**2, with_moisture(np.ones(rows), moisture) ** 2
         gross, net = (np.maximum(margin**2 - bomb, 0) for margin in (heat.gross_margin, heat.net_margin))
