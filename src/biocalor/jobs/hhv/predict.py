@@ -50,7 +50,7 @@ def predict(table: TableSource, *, model: ModelChoice = None, **options: Unpack[
         measured = np.where(values.measured & ~fuels.notes.failed, values.gross, np.nan)
         columns |= _check_measurements(fuels, measured, values, messages)
         shown.append("residual_hhv_dry")
-    if model is not None:
+    if model not in (None, "default"):
         columns |= stamps(fuels, chosen.provenance["model"])
     frame = fuels.table.extended({**columns, **used, **fuels.notes.columns()})
     return Predicted(frame, messages, chosen.provenance, shown=[*shown, "status"], source=fuels.table, fuels=fuels)
