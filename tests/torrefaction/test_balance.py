@@ -33,7 +33,7 @@ def test_the_usual_split_leaves_a_third_of_the_heating_value_in_the_gas(wood):
 def test_predicted_yields_hold_the_published_splits(wood):
     """Wood chips in a pilot plant for 10 min left 94% solid at 280 °C and 82% at 320 °C (Gibier et al. 2022).
 
-    That is milder than any powder's interval; one of the runs as an own run brings the other within it.
+    Chips react more slowly than the model's powders, so the first run serves as an own run.
     """
     own = {"temperature": 280, "time": 10, "mass_yield": 94}
     row = balance(wood | {"temperature": 320, "time": 10}, runs=own)

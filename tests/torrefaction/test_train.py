@@ -17,7 +17,7 @@ from biocalor.torrefaction.reading import read_measured
 
 FIXTURES = Path(__file__).parent.parent / "fixtures" / "models"
 RELEASED = json.loads(Path(__file__).with_name("released_values.json").read_text("utf-8"))
-"""What biocalor 0.1.0 predicted with the model files that it saved."""
+"""What each release predicted with the model files that it saved: 0.2.0 for the change model, else 0.1.0."""
 RUN = {"temperature": 270, "time": 30}
 
 
@@ -112,6 +112,8 @@ def test_a_model_of_the_first_kind_still_designs_and_takes_more_runs(wood, tmp_p
     [
         ("severity", "coefficients", lambda values: values[1:]),
         ("severity", "covariance", np.negative),
+        ("change", "sizes", np.negative),
+        ("change", "plant_conditions", np.zeros_like),
         ("adapted", "plant_feeds", lambda values: values[:0]),
         ("forest", "o_c.features", lambda values: values * 9),
         ("forest", "o_c.scaling", np.zeros_like),

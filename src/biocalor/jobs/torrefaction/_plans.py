@@ -75,6 +75,8 @@ def plan(search: Search, feeds: Feeds, times: Array, *, other_times: bool) -> Pl
     )
     mildest = met & (columns["temperature"] == span(search.model)[0])
     notes.inform(mildest, "This is the mildest run that the model knows; a milder one may do.")
+    endless = met & (columns["temperature_high"] >= search.temperatures.max())
+    notes.inform(endless, "The range is open above: this feed may never reach the specification.")
     if search.way < 0:
         notes.inform(met, "No limit calls for roasting, so these are the hardest conditions that keep to them.")
     made = search.model.predict(feeds.runs | {name: columns[name] for name in ("temperature", "time")}, feeds.errors)
