@@ -2,6 +2,8 @@
 
 import re
 
+from biocalor.options import current_spelling
+
 FAR_OUTSIDE = "Far outside the calibration"
 """Starts the note on a prediction that no later job may use."""
 
@@ -35,3 +37,9 @@ def counted(count: int, thing: str, things: str = "") -> str:
     ('1 row', '1,200 rows', '2 spectra')
     """
     return f"{count:,} {thing if count == 1 else things or thing + 's'}"
+
+
+def units_of_energy() -> Finding:
+    """What the columns of heating values hold."""
+    legend = ": hhv is gross, lhv is net, and ar is as received" if current_spelling().shows_columns else ""
+    return Finding(f"Values are in MJ/kg{legend}.")

@@ -45,8 +45,14 @@ class Spelling:
     words: Mapping[str, str] = field(default_factory=dict)
     """The interface's own word for each option of the job. One within a group is ``group.name``."""
 
+    shows_columns = True
+    """Whether its users see our column names, as those of a page do not."""
+
     def name(self, name: str) -> str:
         return f"{name}="
+
+    def worded(self, message: str) -> str:
+        return message
 
     def setting(self, values: Mapping[str, object]) -> str:
         return "pass " + ", ".join(f"{name}={_literal(value)}" for name, value in nested(values).items())

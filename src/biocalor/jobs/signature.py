@@ -6,7 +6,6 @@ from dataclasses import dataclass, fields, replace
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints, is_typeddict
 
-from biocalor.messages import capital
 from biocalor.options import Hint
 
 REQUIRED: Any = inspect.Parameter.empty
@@ -22,10 +21,6 @@ class Option:
     positional: bool = False
     members: tuple["Option", ...] = ()
     """The options of a group, which Python and HTTP take as one mapping."""
-
-    @property
-    def label(self) -> str:
-        return self.hint.label or capital(self.name.replace("_", " "))
 
     @property
     def choices(self) -> tuple[Any, ...]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import polars as pl
 
@@ -12,28 +13,34 @@ from biocalor.reports.remarks import remarks_on
 SUMMARY_ROWS = 20
 
 
-def readable(frame: pl.DataFrame, names: Sequence[str]) -> dict[str, tuple[list[str], bool]]:
-    """Each header's cells and whether they are numbers. A prediction and its interval share a cell.
+@dataclass(frozen=True)
+class Readable:
+    """A column as text. A prediction and its interval share a cell."""
 
-    >>> readable(pl.DataFrame({"predicted_x": [20.123], "predicted_x_low": [19.0], "predicted_x_high": [21.5]}),
-    ...          ["predicted_x"])
-    {'x (90% interval)': (['20.12 (19.00 to 21.50)'], True)}
+    name: str
+    cells: list[str]
+    numeric: bool
+    interval: bool
+
+
+def readable(frame: pl.DataFrame, names: Sequence[str]) -> list[Readable]:
+    """The named columns.
+
+    >>> readable(pl.DataFrame({"x": [20.123], "x_low": [19.0], "x_high": [21.5]}), ["x"])[0].cells
+    ['20.12 (19.00 to 21.50)']
     """
-    columns, merged = {}, {f"{name}_{end}" for name in names for end in ("low", "high") if _has_interval(frame, name)}
-    for name in names:
-        if name in merged:
-            continue
+    columns, merged = [], {f"{name}_{end}" for name in names for end in ("low", "high") if _has_interval(frame, name)}
+    for name in (name for name in names if name not in merged):
         column = frame[name]
         decimals = _decimals(column)
         cells = [_text(cell, decimals) for cell in column]
-        if _has_interval(frame, name):
+        if interval := _has_interval(frame, name):
             ends = zip(cells, frame[f"{name}_low"], frame[f"{name}_high"], strict=True)
             cells = [
                 cell if low is None or low == high else f"{cell} ({_text(low, decimals)} to {_text(high, decimals)})"
                 for cell, low, high in ends
             ]
-            name = f"{name.removeprefix('predicted_')} (90% interval)"
-        columns[name] = cells, column.dtype.is_numeric()
+        columns.append(Readable(name, cells, column.dtype.is_numeric(), interval))
     return columns
 
 
@@ -66,12 +73,13 @@ def text_table(result: Result, rows: int) -> str:
     frame = result.frame.head(rows)
     columns = readable(frame, [name for name in result.shown or frame.columns if name != "notes"])
     padded = []
-    for header, (cells, numeric) in columns.items():
-        lines = [printable(text) for text in (header, *cells)]
+    for column in columns:
+        header = f"{column.name.removeprefix('predicted_')} (90% interval)" if column.interval else column.name
+        lines = [printable(text) for text in (header, *column.cells)]
         width = max(map(cell_len, lines))
         lines.insert(1, "-" * width)
         gaps = [" " * (width - cell_len(text)) for text in lines]
-        padded.append([gap + text if numeric else text + gap for gap, text in zip(gaps, lines, strict=True)])
+        padded.append([gap + text if column.numeric else text + gap for gap, text in zip(gaps, lines, strict=True)])
     return "\n".join("  ".join(row).rstrip() for row in zip(*padded, strict=True))
 
 

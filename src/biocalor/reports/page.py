@@ -15,6 +15,7 @@ import polars as pl
 from biocalor.jobs.result import Result
 from biocalor.reports.display import SUMMARY_ROWS, readable
 from biocalor.reports.figures import TEMPLATE, Figure
+from biocalor.reports.headings import column_heading, in_words
 from biocalor.reports.remarks import remarks_on
 from biocalor.tables.files import PathLike, atomic_write, check_destination, check_report_name
 
@@ -74,7 +75,7 @@ def plotly_figures(result: Result) -> list[Any]:
 def summary_html(result: Result) -> str:
     """A result as a notebook shows it."""
     remarks = "".join(f"<p>{escape(line)}</p>" for line in remarks_on(result).foremost)
-    return f"<p><b>biocalor {result.job}</b></p>{_table(result.frame, result.shown, SUMMARY_ROWS)}{remarks}"
+    return f"<p><b>biocalor {result.job}</b></p>{_table(result, result.frame, result.shown, SUMMARY_ROWS)}{remarks}"
 
 
 def render(result: Result) -> str:
@@ -84,15 +85,17 @@ def render(result: Result) -> str:
     names = [*result.shown, "notes"] if result.shown and "notes" in result.frame.columns else result.shown
     parts, figures = [], []
     for section in sections(result):
-        parts.append(f"<h2>{escape(section.title)}</h2><p>{escape(section.text)}</p><div class=figures>")
+        parts.append(
+            f"<h2>{escape(in_words(section.title))}</h2><p>{escape(in_words(section.text))}</p><div class=figures>"
+        )
         for figure in section.figures:
             height = figure["layout"].get("height")
             parts.append(
                 f'<div class="figure wide" style="height:{height}px"></div>' if height else "<div class=figure></div>"
             )
             figures.append(styled(figure))
-        parts.append("</div>" + ("" if section.table is None else _table(section.table)))
-    parts.append(f"<h2>Results</h2>{_table(result.frame, names)}<h2>About this report</h2><dl>")
+        parts.append("</div>" + ("" if section.table is None else _table(result, section.table)))
+    parts.append(f"<h2>Results</h2>{_table(result, result.frame, names)}<h2>About this report</h2><dl>")
     for key, text in result.about.items():
         lines = [text] if isinstance(text, str) else text
         parts.append(f"<dt>{escape(key)}</dt><dd>{'<br>'.join(map(escape, lines))}</dd>")
@@ -116,15 +119,12 @@ def save_report(result: Result, path: PathLike) -> None:
         stream.write(page)
 
 
-def _table(frame: pl.DataFrame, names: Sequence[str] = (), most: int = PAGE_ROWS) -> str:
-    columns = readable(frame.head(most), names or frame.columns)
-    rows = zip(
-        *(
-            [f"<th{kind}>{escape(header)}</th>", *(f"<td{kind}>{escape(cell)}</td>" for cell in cells)]
-            for header, (cells, numeric) in columns.items()
-            for kind in [" class=number" if numeric else ""]
-        ),
-        strict=True,
-    )
+def _table(result: Result, frame: pl.DataFrame, names: Sequence[str] = (), most: int = PAGE_ROWS) -> str:
+    columns = []
+    for column in readable(frame.head(most), names or frame.columns):
+        kind = " class=number" if column.numeric else ""
+        header = escape(column_heading(column.name, result)) + ("<br>with 90% interval" if column.interval else "")
+        columns.append([f"<th{kind}>{header}</th>", *(f"<td{kind}>{escape(cell)}</td>" for cell in column.cells)])
+    rows = zip(*columns, strict=True)
     more = f"<p>The first {most} of {frame.height:,} rows.</p>" if frame.height > most else ""
     return f"<div class=table tabindex=0><table><tr>{'</tr><tr>'.join(map(''.join, rows))}</tr></table></div>{more}"

@@ -30,9 +30,13 @@ def choose_limits(scheme: str | None, origin: str | None, table: TableSource | N
         limits = read_limits(table)
         name = _chosen({one.scheme: (one.edition, one.origin) for one in limits}, scheme, origin, own_options)
         return [one for one in limits if one.scheme == name]
-    rows = list(csv.DictReader(PELLET_CLASSES.read_text("utf-8").splitlines()))
+    rows = bundled_rows()
     name = _chosen({row["scheme"]: (row["edition"], row["origin"]) for row in rows}, scheme, origin, own_options)
     return [one for row in rows if row["scheme"] == name for one in limits_in(row)]
+
+
+def bundled_rows() -> list[dict[str, str]]:
+    return list(csv.DictReader(PELLET_CLASSES.read_text("utf-8").splitlines()))
 
 
 def _chosen(schemes: dict[str, tuple[str, str]], scheme: str | None, origin: str | None, own_options: str) -> str:

@@ -6,6 +6,7 @@ import secrets
 import threading
 from collections.abc import Callable
 from concurrent.futures import CancelledError, ThreadPoolExecutor
+from datetime import UTC, datetime
 from typing import Literal
 
 from pydantic import BaseModel, Field
@@ -21,6 +22,9 @@ _REMEMBERED = 1000
 
 class Job(BaseModel):
     id: str
+    job: str = Field(description="Its command, such as nir train.")
+    about: str = Field(description="The name of its model, or of its files.")
+    started: datetime
     state: Literal["waiting", "running", "done", "failed", "cancelled"] = "waiting"
     step: str = Field(default="", description="What it is doing now.")
     done: int = 0
@@ -45,16 +49,19 @@ class Jobs:
         self._worker: Worker | None = None
         self._lock = threading.RLock()
 
-    def submit(self, work: Work, finish: Finish) -> Job:
+    def submit(self, work: Work, about: str, finish: Finish) -> Job:
         with self._lock:
             if sum(job.open for job in self._jobs.values()) >= MAX_WAITING:
                 raise Refusal(429, f"{MAX_WAITING} jobs are waiting already. Try again when some have finished.")
             for key in [key for key, job in self._jobs.items() if not job.open][:-_REMEMBERED]:
                 del self._jobs[key]
-            job = Job(id=secrets.token_hex(12))
+            job = Job(id=secrets.token_hex(12), job=work.job.command, about=about, started=datetime.now(UTC))
             self._jobs[job.id] = job
         self._queue.submit(self._run, job, work, finish)
         return job
+
+    def listed(self) -> list[Job]:
+        return list(self._jobs.values())
 
     def get(self, key: str) -> Job:
         if (job := self._jobs.get(key)) is None:
@@ -95,7 +102,7 @@ class Jobs:
         except CancelledError:
             pass
         except InputError as error:
-            job.message, job.state = str(error), "failed"
+            job.message, job.state = work.spelling.worded(str(error)), "failed"
         except Exception:
             logging.getLogger("biocalor").exception("A job failed")
             job.message, job.state = UNEXPECTED, "failed"

@@ -2,6 +2,7 @@
 
 import re
 import threading
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
 from itertools import count
@@ -15,6 +16,7 @@ from biocalor.errors import InputError
 from biocalor.hhv import models as hhv_models
 from biocalor.hhv.catalogue import catalogue
 from biocalor.learning.model_file import BUNDLED_FILES, SUFFIX, ModelFile, read_model
+from biocalor.reports.headings import in_words
 from biocalor.torrefaction import open_model
 from biocalor.web.problems import Refusal
 
@@ -28,6 +30,8 @@ class StoredModel(BaseModel):
     area: str = Field(description="hhv, torrefaction or nir; empty if the file cannot be opened.")
     kind: str
     description: str
+    error: str = Field(default="", description="How far off it was on samples that it had not seen.")
+    checksum: str = ""
     targets: list[str] = []
     bundled: bool = False
     saved: datetime | None = None
@@ -125,6 +129,29 @@ def _described(path: Path, _: object) -> dict[str, Any]:
     return {
         "area": _area(model),
         "kind": model.kind,
-        "description": str(model.manifest.get("description", "")),
+        "description": in_words(str(model.manifest.get("description", ""))),
+        "error": _error(model),
+        "checksum": model.checksum,
         "targets": list(map(str, targets)) if isinstance(targets, list | dict) else [],
     }
+
+
+def _error(model: ModelFile) -> str:
+    """From the manifest's scores, which each area keeps in its own form."""
+    scores: Any = model.manifest.get("validation")
+    with suppress(LookupError, TypeError, ValueError, AttributeError):
+        if _area(model) == "hhv":
+            return f"Mean error on samples that it had not seen: {scores['cross-validated']['mae']:.2f} MJ/kg."
+        if _area(model) == "nir":
+            errors = (f"{in_words(target)} {score['rmsecv']:.3g}" for target, score in scores.items())
+            return f"Error on samples that it had not seen (RMSECV): {', '.join(errors)}."
+        latest = {
+            score["target"]: score["mae"] for score in scores or () if score["mae"] and score["scored_on"] != "training"
+        }
+        parts = [
+            f"{latest[name]:.2g} {words}"
+            for name, words in (("mass_yield", "points of yield"), ("hhv_dry", "MJ/kg"))
+            if name in latest
+        ]
+        return f"Mean error on runs that it had not seen: {' and '.join(parts)}." if parts else ""
+    return ""

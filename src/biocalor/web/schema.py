@@ -1,15 +1,17 @@
 """A job's signature as the body of a request, and the body's fields in the job's messages."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, get_origin
 
 from fastapi import Depends, Request
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
-from biocalor.fuel.quantities import BASES, spoken
+from biocalor.fuel.quantities import BASES
 from biocalor.jobs.signature import REQUIRED, Option, flattened
 from biocalor.options import Spelling, nested
+from biocalor.reports.headings import heading, in_words
 
 Row = dict[str, str | int | float | bool | None]
 MAX_ENTRIES = 1000
@@ -54,15 +56,25 @@ def _field(command: str, option: Option) -> tuple[Any, Any]:
         kind = Annotated[
             list[str] if hint.many else kind, Field(min_length=int(option.default is REQUIRED), max_length=MAX_ENTRIES)
         ]
-    extra = {"x-help": hint.help, "x-takes": hint.takes, "x-group": hint.group}
+    extra = {"x-help": _page_help(hint.help), "x-takes": hint.takes, "x-group": hint.group}
     about: dict[str, Any] = {
-        "title": option.label,
+        "title": label(option),
         "description": _SENT_AS.get(hint.takes or "", hint.help),
         "json_schema_extra": {key: value for key, value in extra.items() if value},
     }
     if option.default is REQUIRED:
         return kind, Field(**about)
     return kind | None, Field(None if option.default == () else option.default, **about)
+
+
+def label(option: Option) -> str:
+    """An option's name on a page. The least and the most of each quantity share one field."""
+    return "Limits" if option.name in ("minimum", "maximum") else option.hint.label or heading(option.name)
+
+
+def _page_help(text: str) -> str:
+    """Without the sentences that show how an option is typed."""
+    return in_words(" ".join(one for one in re.split(r"(?<=\.) ", text) if "=" not in one and "`" not in one))
 
 
 class Fields(Spelling):
@@ -78,6 +90,11 @@ class Fields(Spelling):
 class Labels(Spelling):
     """Options as the pages show them."""
 
+    shows_columns = False
+
+    def worded(self, message: str) -> str:
+        return in_words(message)
+
     def name(self, name: str) -> str:
         return f"“{self.words.get(name, name)}”"
 
@@ -90,15 +107,15 @@ class Labels(Spelling):
             return f"{'tick' if value else 'untick'} {label}"
         if isinstance(value, Mapping):
             return f"say so under {label}"
-        return f"set {label}" if value is ... else f"set {label} to {BASES.get(str(value)) or spoken(str(value))}"
+        return f"set {label}" if value is ... else f"set {label} to {BASES.get(str(value), value)}"
 
 
-async def _from_page(request: Request) -> bool:
+async def from_page(request: Request) -> bool:
     return "biocalor-refused" in request.headers
 
 
-FromPage = Annotated[bool, Depends(_from_page)]
+FromPage = Annotated[bool, Depends(from_page)]
 
 
 def spelling(options: Sequence[Option], page: bool) -> Spelling:
-    return Labels({path: option.label for path, option in flattened(options).items()}) if page else Fields()
+    return Labels({path: label(option) for path, option in flattened(options).items()}) if page else Fields()

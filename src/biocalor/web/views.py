@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field
 
 from biocalor.jobs.result import Result
 from biocalor.reports.display import readable
+from biocalor.reports.headings import column_heading, in_words
 from biocalor.reports.page import PAGE_ROWS, sections, styled
 from biocalor.reports.remarks import Remarks, remarks_on
 from biocalor.tables.notes import STATUSES
@@ -20,12 +21,14 @@ from biocalor.web.schema import Row
 
 MAX_COLUMNS = 200
 _CELLS_AT_ONCE = 100_000  # a larger answer is sent in pieces; whole, its sending takes ever longer per row
+_OUR_WORDS = ("notes", "reason", "target", "input", "feature", "quantity", "limit")
 
 
 class Heading(BaseModel):
     name: str
-    header: str
+    label: str
     numeric: bool
+    interval: bool = Field(description="Whether each cell is a value and then its 90% interval in brackets.")
 
 
 class Cells(BaseModel):
@@ -62,11 +65,13 @@ class Answer(BaseModel):
     sections: list[ReportSection] | None = Field(default=None, description="With sections=true, the report.")
 
 
-def answer(result: Result, key: str | None, limit: int | None, *, with_sections: bool = False) -> Response:
+def answer(result: Result, key: str | None, limit: int | None, *, page: bool, with_sections: bool = False) -> Response:
     frame = result.frame
     statuses = {name: int((frame["status"] == name).sum()) for name in STATUSES} if "status" in frame.schema else {}
     head = {"id": key, "about": result.about, "row_count": len(frame), "statuses": statuses, "tables": [*result.tables]}
-    head["remarks"] = vars(remarks_on(result))
+    head["remarks"] = {
+        kind: list(map(in_words, lines)) if page else lines for kind, lines in vars(remarks_on(result)).items()
+    }
     further = f', "sections": {report(result)}' if with_sections else ""
     start, frame = f'{json.dumps(head)[:-1]}{further}, "rows": [', frame if limit is None else frame.head(limit)
 
@@ -83,15 +88,16 @@ def answer(result: Result, key: str | None, limit: int | None, *, with_sections:
     return StreamingResponse(pieces(), media_type="application/json")
 
 
-def cells(frame: pl.DataFrame, names: Sequence[str] = (), offset: int = 0, limit: int = PAGE_ROWS) -> Cells:
-    names = list(dict.fromkeys(names or frame.columns))[:MAX_COLUMNS]
-    columns = readable(frame.slice(offset, limit), names)
-    headings = []
-    for header, (_, numeric) in columns.items():
-        name = header if header in names else f"predicted_{header.rpartition(' (')[0]}"
-        headings.append(Heading(name=name, header=header, numeric=numeric))
-    rows = [list(row) for row in zip(*(text for text, _ in columns.values()), strict=True)]
-    return Cells(headings=headings, rows=rows, total=len(frame))
+def cells(
+    result: Result, frame: pl.DataFrame, names: Sequence[str] = (), offset: int = 0, limit: int = PAGE_ROWS
+) -> Cells:
+    columns = readable(frame.slice(offset, limit), list(dict.fromkeys(names or frame.columns))[:MAX_COLUMNS])
+    headings = [
+        Heading(name=one.name, label=column_heading(one.name, result), numeric=one.numeric, interval=one.interval)
+        for one in columns
+    ]
+    texts = [map(in_words, one.cells) if one.name in _OUR_WORDS else one.cells for one in columns]
+    return Cells(headings=headings, rows=[list(row) for row in zip(*texts, strict=True)], total=len(frame))
 
 
 def selected(result: Result, wanted: Selection) -> Cells:
@@ -112,7 +118,7 @@ def selected(result: Result, wanted: Selection) -> Cells:
         if wanted.sort not in frame.schema:
             raise Refusal(422, "The result has no such column to sort by.", "sort")
         frame = frame[_order(frame[wanted.sort], wanted.descending)]
-    return cells(frame, names, wanted.offset, wanted.limit)
+    return cells(result, frame, names, wanted.offset, wanted.limit)
 
 
 def _order(column: pl.Series, descending: bool) -> pl.Series:
@@ -132,8 +138,12 @@ def _order(column: pl.Series, descending: bool) -> pl.Series:
 def report(result: Result) -> str:
     """A list of ReportSection, as JSON."""
     parts = [
-        {"title": part.title, "text": part.text, "figures": [styled(figure) for figure in part.figures]}
-        | {"table": None if part.table is None else cells(part.table).model_dump()}
+        {
+            "title": in_words(part.title),
+            "text": in_words(part.text),
+            "figures": [styled(figure) for figure in part.figures],
+        }
+        | {"table": None if part.table is None else cells(result, part.table).model_dump()}
         for part in sections(result)
     ]
     return json.dumps(parts, separators=(",", ":"), default=str)

@@ -45,6 +45,7 @@ class Workspace:
                 value = self.arguments(option.members, value)
             elif option.hint.many and isinstance(value, list):
                 value = [self._resolved(option, one) for one in value]
+                value = value[0] if len(value) == 1 and isinstance(value[0], File) else value
             elif option.hint.takes:
                 value = self._resolved(option, value)
             arguments[option.name] = value

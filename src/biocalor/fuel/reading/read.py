@@ -60,7 +60,8 @@ class FuelOptions(TypedDict, total=False):
         _Reading("The code page of a text file that is not in Unicode, such as cp1250. By default, this computer's."),
     ]
     fuel_type: Annotated[
-        str | None, _Reading("The kind of fuel, such as spruce pellets or wheat straw, for rows that state none.")
+        str | None,
+        _Reading("The kind of fuel, such as spruce pellets or wheat straw, for rows that state none.", "Kind of fuel"),
     ]
 
 

@@ -15,14 +15,11 @@ Minimum = Annotated[
     Hint(
         "NAME=VALUE for a quantity or any column of numbers, as in lhv_ar=16.5 or durability=98. Net values are as "
         "received and contents dry, unless named.",
-        "At least",
         flags=("--min",),
         group="Limits",
     ),
 ]
-Maximum = Annotated[
-    Bounds, Hint("NAME=VALUE, as in ash=1.2 or moisture=10.", "At most", flags=("--max",), group="Limits")
-]
+Maximum = Annotated[Bounds, Hint("NAME=VALUE, as in ash=1.2 or moisture=10.", flags=("--max",), group="Limits")]
 LimitTable = Annotated[
     TableSource | None,
     Hint(

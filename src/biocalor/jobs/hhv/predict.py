@@ -16,7 +16,7 @@ from biocalor.jobs.definition import job
 from biocalor.jobs.result import Result, predicted_columns
 from biocalor.learning.intervals import Interval
 from biocalor.learning.metrics import scores
-from biocalor.messages import Finding
+from biocalor.messages import Finding, units_of_energy
 from biocalor.tables.read import TableSource
 from biocalor.trade.earlier import stamps
 
@@ -43,7 +43,7 @@ def predict(table: TableSource, *, model: ModelChoice = None, **options: Unpack[
     fuels.notes.inform(unchecked, "The model has too little to check the measured value, which is only converted.")
     columns: dict[str, Array | pl.Series] = {**_value_columns(fuels, values)}
     shown = [*fuels.label, *(used if used and fuels.types.known.any() else ()), *list(columns)[::3]]
-    messages = [*fuels.messages, Finding("Values are in MJ/kg: hhv is gross, lhv is net, and ar is as received.")]
+    messages = [*fuels.messages, units_of_energy()]
     if "predicted_hhv_ar" not in columns:
         messages.append("As-received values cannot be estimated without the total moisture.")
     if values.measured.any():

@@ -20,7 +20,7 @@ from biocalor.jobs.nir._options import ChainOptions, reading_options
 from biocalor.jobs.result import Result, predicted_columns
 from biocalor.learning.intervals import NORMAL_90, Interval
 from biocalor.learning.model_file import ModelSource
-from biocalor.messages import Caution
+from biocalor.messages import Caution, units_of_energy
 from biocalor.nir.calibration.model import Calibration, CalibrationSource, load_calibration
 from biocalor.nir.fuel_chain.propagation import Chain
 from biocalor.nir.fuel_chain.targets import FuelTarget, fuel_quantities
@@ -195,8 +195,8 @@ def _how(quantities: list[FuelTarget], values: Values) -> list[str]:
     direct = any(quantity.name in ENERGIES for quantity in quantities)
     said = [
         f"Targets read: {', '.join(map(str, quantities))}.",
-        f"Heating values come {'from their own calibration' if direct else 'from the predicted composition'}. They are "
-        "in MJ/kg: hhv is gross, lhv is net, and ar is as received.",
+        f"Heating values come {'from their own calibration' if direct else 'from the predicted composition'}.",
+        units_of_energy(),
     ]
     if "lhv_ar" not in values:
         said.append(

@@ -82,9 +82,9 @@ def long_table(
 
     used = {side, *results, *columns.roles.values()}
     others = [str(at) for at, title in enumerate(titles) if title and at not in used and role(title) is None]
-    filled = pl.col(others).filter(pl.col(others) != "")
+    given = pl.col(others).filter(pl.col(others) != "")
     samples = body.group_by("key", maintain_order=True).agg(
-        pl.first("line"), filled.first(), filled.n_unique().name.prefix("n")
+        pl.first("line"), given.first(), given.n_unique().name.prefix("n")
     )
     kept = samples.select(at for at in others if int(at) in facts or (samples[f"n{at}"] <= 1).all())
     names = unique_headers([*(titles[int(at)] for at in kept.columns), *frame.columns])

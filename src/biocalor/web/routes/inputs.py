@@ -11,14 +11,19 @@ from pydantic import BaseModel, Field
 from biocalor import __version__, nir
 from biocalor.catalogue import find_job
 from biocalor.errors import InputError
-from biocalor.fuel.quantities import BASES, ENERGY_UNITS, MASS_UNITS, QUANTITIES
+from biocalor.fuel.fuel_types import fuel_types
+from biocalor.fuel.quantities import BASES, COMPOSITION, ENERGY_UNITS, MASS_UNITS, QUANTITIES
+from biocalor.fuel.quantities.trade import TRADE
 from biocalor.fuel.reading import FuelOptions, read_fuel_table, read_fuels
 from biocalor.fuel.reading.meanings import ASSIGNABLE, interpret
+from biocalor.hhv.catalogue import catalogue
 from biocalor.jobs.examples import example_files
 from biocalor.jobs.signature import Option
 from biocalor.options import spelled
+from biocalor.reports.headings import heading
 from biocalor.tables.files import File
 from biocalor.tables.read import read_table
+from biocalor.trade.schemes import bundled_rows
 from biocalor.web.guard import MAX_UPLOAD_BYTES
 from biocalor.web.problems import Refusal
 from biocalor.web.routes.results import attachment
@@ -46,9 +51,19 @@ class About(BaseModel):
     quantities: list[str] = list(ASSIGNABLE)
     energy_units: dict[str, float] = Field(default=ENERGY_UNITS, description="MJ/kg in one of each.")
     mass_units: dict[str, float] = Field(default=MASS_UNITS, description="Percent in one of each.")
-    labels: dict[str, str] = Field(
-        default={name: one.label for name, one in QUANTITIES.items()}, description="In words."
-    )
+    registry: dict[str, dict[str, Any]] = {
+        name: {
+            "label": one.label,
+            "units": list(one.units),
+            "has_basis": one.kind in ("content", "net"),
+            "own_words": one.own_words,
+        }
+        for name, one in QUANTITIES.items()
+    }
+    limitable: list[str] = ["lhv", "hhv", "moisture", *COMPOSITION, *(one.name for one in TRADE)]
+    fuel_types: list[str] = list(fuel_types())
+    schemes: dict[str, str] = {row["scheme"]: f"{row['scheme']} ({row['origin']})" for row in bundled_rows()}
+    correlations: dict[str, str] = {key: f"Formula: {heading(key)}" for key in catalogue()}
     bases: dict[str, str] = BASES
     models_folder: str
 
@@ -64,6 +79,7 @@ class ColumnReading(BaseModel):
     name: str | None = Field(default=None, description="The quantity that it is read as, if any.")
     basis: str | None = None
     unit: str | None = None
+    resembles: str | None = None
     unknown: str = Field(default="", description="The words of the header that are not understood.")
 
 
@@ -82,6 +98,7 @@ class SpectraReading(BaseModel):
     spectra: int
     samples: int
     wavelengths: tuple[float, float]
+    instruments: dict[str, list[str]] = Field(description="Columns that tell several instruments' rows apart.")
     numeric_columns: list[str] = Field(description="Beside the spectra or in the references: the possible targets.")
 
 
@@ -124,7 +141,7 @@ def read_columns(body: FuelsBody, held: Held, page: FromPage) -> TableReading:
     for column in table.frame.head(20).get_columns()[:MAX_COLUMNS]:
         meaning = meanings.get(column.name)
         found: Any = {"name": meaning.name, "basis": meaning.basis, "unit": meaning.unit} if meaning else {}
-        found = {"unknown": meaning.unknown} if meaning and meaning.unknown else found
+        found = {"unknown": meaning.unknown, "resembles": meaning.name} if meaning and meaning.unknown else found
         first = [str(cell)[:40] for cell in column.drop_nulls().head(3)]
         columns.append(ColumnReading(header=column.name, first_cells=first, **found))
     return TableReading(columns=columns, question=question.text if question else None, choices=choices)
@@ -144,9 +161,14 @@ def read_spectra(body: SamplesBody, held: Held, page: FromPage) -> SpectraReadin
         for name in table.columns[:MAX_COLUMNS]
         if name.casefold() not in labels and pl.Series(table.numbers(name).values).is_finite().any()
     ]
+    devices = [
+        name for name in spectra.table.columns if re.search(r"(?i)instrument|spectrometer|device|ger.t|serial", name)
+    ]
+    kinds = {name: spectra.table.frame[name].cast(pl.String).drop_nulls().unique().sort().to_list() for name in devices}
     return SpectraReading(
         spectra=int((~spectra.notes.failed).sum()),
         samples=spectra.names.filter(~spectra.notes.failed).n_unique(),
         wavelengths=(spectra.wavelengths[0], spectra.wavelengths[-1]),
+        instruments={name: names for name, names in kinds.items() if 1 < len(names) <= 20},
         numeric_columns=list(dict.fromkeys(numeric)),
     )

@@ -8,6 +8,7 @@ from biocalor.catalogue import AREAS, find_job, verbs
 from biocalor.jobs import definition
 from biocalor.jobs.result import Result
 from biocalor.jobs.signature import described
+from biocalor.tables.files import File
 from biocalor.web import views
 from biocalor.web.jobs import Job
 from biocalor.web.schema import FromPage, body_model, spelling
@@ -29,7 +30,7 @@ def _add_route(job: definition.Job[...]) -> None:
         body: body_type, held: Held, page: FromPage, limit: Limit = None, keep: Keep = True, sections: Sections = False
     ) -> Response:
         result = Work(job, held.arguments(options, body), spelling(options, page))()
-        return views.answer(result, held.keep(result) if keep else None, limit, with_sections=sections)
+        return views.answer(result, held.keep(result) if keep else None, limit, page=page, with_sections=sections)
 
     def start(body: body_type, held: Held, page: FromPage) -> Job:
         if (model := getattr(body, "save_as", None)) is not None:
@@ -38,7 +39,14 @@ def _add_route(job: definition.Job[...]) -> None:
         def finish(result: Result) -> tuple[str, str | None]:
             return held.keep(result), held.library.add(model, result.model) if model else None
 
-        return held.jobs.submit(Work(job, held.arguments(options, body), spelling(options, page)), finish)
+        arguments = held.arguments(options, body)
+        files = [
+            one.name
+            for value in arguments.values()
+            for one in (value if isinstance(value, list) else [value])
+            if isinstance(one, File)
+        ]
+        return held.jobs.submit(Work(job, arguments, spelling(options, page)), model or ", ".join(files[:2]), finish)
 
     area, verb = job.command.split()
     router.add_api_route(
@@ -51,12 +59,19 @@ def _add_route(job: definition.Job[...]) -> None:
         operation_id=f"{area}_{verb}",
         response_model=Job if job.slow else views.Answer,
         status_code=202 if job.slow else 200,
+        openapi_extra={"x-job": True},
     )
 
 
 for _job in (find_job(area, verb) for area in AREAS for verb in verbs(area)):
     if not any(option.hint.takes == "path" for option in _job.options):
         _add_route(_job)
+
+
+@router.get("/jobs", tags=["jobs"])
+async def listed(held: Held) -> list[Job]:
+    """The long jobs since the server started, oldest first."""
+    return held.jobs.listed()
 
 
 @router.get("/jobs/{id}", tags=["jobs"])

@@ -13,7 +13,7 @@ from biocalor.tables.read import read_table
 from biocalor.web import views
 from biocalor.web.problems import Refusal
 from biocalor.web.routes.jobs import Limit
-from biocalor.web.schema import Row
+from biocalor.web.schema import FromPage, Row
 from biocalor.web.workspace import Held
 
 Format = Literal["xlsx", "csv", "json", "parquet"]
@@ -41,8 +41,8 @@ def _part(result: Result, title: str | None) -> Result:
 
 
 @router.get("/results/{id}", response_model=views.Answer)
-def result(id: str, held: Held, table: Further = None, limit: Limit = None) -> Response:
-    return views.answer(_part(held.results.get(id), table), id, limit)
+def result(id: str, held: Held, page: FromPage, table: Further = None, limit: Limit = None) -> Response:
+    return views.answer(_part(held.results.get(id), table), id, limit, page=page)
 
 
 @router.get("/results/{id}/cells")

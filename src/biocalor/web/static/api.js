@@ -31,7 +31,7 @@ export async function request(path, options) {
   return reply.status === 204 ? null : reply.json();
 }
 
-export const about = await request("about");
+export const [about, schemas] = await Promise.all([request("about"), fetch("/openapi.json").then((reply) => reply.json())]);
 const FILES_AT_ONCE = 500;
 let uploaded = new WeakMap();
 
@@ -55,8 +55,7 @@ async function withIds(fields) {
       const held = await request("files", { body: formOf(batch, name) });
       batch.forEach((file, at) => uploaded.set(file, held[at].id));
     }
-    if (files.length)
-      body[name] = value instanceof File ? uploaded.get(value) : files.map((file) => uploaded.get(file));
+    if (files.length) body[name] = files.map((file) => uploaded.get(file));
   }
   return body;
 }
@@ -69,18 +68,6 @@ export async function post(path, fields) {
     uploaded = new WeakMap(); // the server was restarted, or needed the room
     return request(path, { body: await withIds(fields) });
   }
-}
-
-/** Runs a long job to its end, telling `watch` of each state. Gives its answer, or null if it was cancelled. */
-export async function runJob(path, fields, watch) {
-  let job = await post(path, fields);
-  while (job.state === "waiting" || job.state === "running") {
-    watch(job);
-    await new Promise((resume) => setTimeout(resume, 200));
-    job = await request(`jobs/${job.id}`);
-  }
-  if (job.state === "failed") throw new Problem(job.message);
-  return job.state === "done" ? { ...(await request(`results/${job.result}?limit=0`)), model: job.model } : null;
 }
 
 export async function download(path, options) {

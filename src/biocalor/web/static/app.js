@@ -1,6 +1,7 @@
 // Shows the page that the address names. Pages stay in the document, so nothing typed is lost between them.
 import { about } from "./api.js";
 import { el } from "./dom.js";
+import { bar, follow } from "./jobs.js";
 import { refreshModels } from "./models.js";
 
 const links = [...document.querySelectorAll("nav a")];
@@ -30,5 +31,7 @@ for (const name of ["dragover", "drop"]) {
   addEventListener(name, (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
 }
 document.querySelector("footer").append(`biocalor ${about.version} · `, el("a", { href: "/openapi.json" }, "HTTP API"));
+main.before(bar);
 await refreshModels();
+follow();
 show();

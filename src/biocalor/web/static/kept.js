@@ -66,7 +66,7 @@ export function comparison(load) {
     const content =
       (name) =>
       ({ inputs }) =>
-        name in inputs.fuel ? `${inputs.fuel[name]} ${inputs.unit.replace("fraction", "")}` : "–";
+        name in (inputs.fuel ?? {}) ? `${inputs.fuel[name]} ${inputs.unit.replace("fraction", "")}` : "–";
     const actions = ({ inputs, row }, at) => [
       button("Load", () => load(inputs), { className: "quiet", ariaLabel: `Load ${row.sample}` }),
       button("Remove", () => store(samples.toSpliced(at, 1)), {
@@ -76,6 +76,7 @@ export function comparison(load) {
     ];
     const lines = [
       ...ENERGIES.map((name) => line(`${spoken(name)} (MJ/kg)`, energy(name))),
+      line("Kind of fuel", ({ row }) => row.fuel_type_used ?? "–"),
       line("Pellet class", ({ row }) => row.pellet_class),
       line("Model", ({ row }) => row.model),
       line(

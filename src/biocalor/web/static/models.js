@@ -1,39 +1,57 @@
-// The list of models, which every page's choice of model follows.
-import { request } from "./api.js";
-import { choice, setOptions, text } from "./fields.js";
+// The list of models, which every choice of model follows.
+import { about, request } from "./api.js";
+import { el } from "./dom.js";
+import { changed, choice, setOptions, ticks } from "./fields.js";
 
-export const BUNDLED = {
-  default: "Default",
-  network: "The paper’s network",
-  torrefaction: "Default",
-  forest: "The paper’s forests",
-};
+const BUNDLED = { default: "Default", network: "The paper’s network", torrefaction: "Default", forest: "The paper’s forests" };
 const listeners = [];
 let models = [];
 
+export const nameOf = (model) => (model.bundled ? BUNDLED[model.name] : model.name);
+
 export async function refreshModels() {
+  const known = new Set(models.map(({ name }) => name));
   models = await request("models");
-  for (const listener of listeners) listener(models);
+  for (const listener of listeners) listener(models, known.size ? models.find(({ name }) => !known.has(name)) : null);
 }
 
+/** `listener(models, added)` hears of the list now, and after each change. */
 export function onModels(listener) {
   listeners.push(listener);
-  listener(models);
+  listener(models, null);
 }
 
-/** `none` is the text of an empty first choice. */
-export function modelChoice(area, { name = "model", label = "Model", none, ...options } = {}) {
+/**
+ * With `optional`, none need be chosen. Where a calibration is applied, a new one is chosen as soon as it is made.
+ * The correlations are heating value models too.
+ */
+export function modelChoice(area, { name = "model", label = "Model", optional, ...options } = {}) {
   const node = choice(name, label, {}, options);
-  onModels((all) => {
-    const pairs = all
-      .filter((model) => model.area === area)
-      .map((model) => [model.name, model.bundled ? BUNDLED[model.name] : model.name]);
-    setOptions(node.control, none ? [["", none], ...pairs] : pairs);
+  const none = optional ? [["", "None"]] : area === "nir" ? [["", "Choose…"]] : [];
+  const formulas = area === "hhv" && !optional ? Object.entries(about.correlations) : [];
+  node.version = () => models.find((model) => model.name === node.control.value)?.checksum;
+  onModels((all, added) => {
+    const own = all.filter((model) => model.area === area).map((model) => [model.name, nameOf(model)]);
+    setOptions(node.control, [...none, ...own, ...formulas]);
+    if (added?.area === "nir" && options.required && !node.closest("[data-job='nir/transfer']")) node.write(added.name);
+    changed(node, "written");
   });
   return node;
 }
 
-export const modelName = () => text("save_as", "Name of the new model", { required: "Give the model a name." });
+export function modelChoices(area, name, label) {
+  const node = ticks(name, label, "There is no calibration yet.");
+  onModels((all) => node.offer(all.filter((model) => model.area === area).map((model) => model.name)));
+  return node;
+}
+
+/** The models that made an answer, each with its error. */
+export function madeBy({ about: origin }) {
+  const sums = Object.keys(origin).filter((key) => key.endsWith("checksum")).map((key) => origin[key]);
+  const used = models.filter(({ checksum }) => sums.some((text) => checksum && text.includes(checksum)));
+  const named = used.map((model) => `Model: ${nameOf(model)}. ${model.error}`);
+  return (named.length ? named : origin.model ? [`Model: ${origin.model}.`] : []).map((text) => el("p.hint.made-by", text));
+}
 
 export function freeName(wanted) {
   const taken = new Set(models.map((model) => model.name.toLowerCase()));

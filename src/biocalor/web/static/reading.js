@@ -1,165 +1,125 @@
-// How a fuel table is read: its options, what each column holds, and the question about its basis.
+// How a job's fuel tables are read: what each column holds, and any question about a basis.
+// Corrections and answers are written into the job's own fields, so they stay in view and can be taken back.
 import { about, post } from "./api.js";
-import { button, el, fill, more, row } from "./dom.js";
-import { basis, fieldsIn, setOptions, text, values } from "./fields.js";
-import { readingSwitches } from "./sample.js";
+import { button, el, fill, more } from "./dom.js";
+import { changed, fieldsIn, setOptions } from "./fields.js";
+import { optionsOf } from "./options.js";
 import { table, th } from "./tables.js";
-import { BASES, spoken } from "./words.js";
+import { BASES, capital, spoken } from "./words.js";
 
-const READING = ["basis", "ultimate_basis", "oxygen_holds_ash", "water_in_elements"];
+const OPTIONS = Object.keys(optionsOf("fuel/read")).filter((name) => name !== "table");
 
-export function readingOptions() {
-  const bases = row(basis("basis", "As found"), basis("ultimate_basis", "The same"));
-  return more(
-    "How to read the table",
-    bases,
-    readingSwitches(),
-    text("sheet", "Sheet", { placeholder: "Any with analyses" }),
-  );
+/** The panels of each of a job's tables of fuels. `settled()` is called after each answer or correction. */
+export function readingPanels(job, roots, settled) {
+  const options = job && !job.startsWith("nir") ? optionsOf(job) : {};
+  const fields = fieldsIn(roots);
+  const tables = Object.keys(options).filter((name) => options[name].takes === "table");
+  const readers = tables.flatMap((name, at) => {
+    const prefix = at ? `${name}_reading.` : "";
+    const source = fields.find((node) => node.fieldName === name && node.files);
+    const own = Object.fromEntries(OPTIONS.map((one) => [one, fields.find((node) => node.fieldName === prefix + one)]));
+    return source && own.columns ? [reader(source, own, settled)] : [];
+  });
+  return {
+    panels: readers.map((one) => one.panels),
+    asks: async () => (await Promise.all(readers.map((one) => one.inspect()))).some(Boolean),
+    focus: () => readers.map((one) => one.panels[0].querySelector("button")).find(Boolean)?.focus(),
+    open: () => readers.forEach((one) => one.open()),
+  };
 }
 
-function unitsOf(name) {
-  const energy = /[hl]hv$/.test(name) && Object.keys(about.energy_units);
-  return (
-    { temperature: ["°C", "K", "°F"], time: ["min", "h", "s"], sample: [], basis: [] }[name] ??
-    (energy || Object.keys(about.mass_units))
-  );
-}
-
-/** The panels for the file field `source`, read with `options`. `changed()` is called after each correction. */
-export function readingPanels(source, options, changed) {
+function reader(source, options, settled) {
   const [question, list, summary] = [el("div"), el("div"), el("span")];
-  const columnsPanel = Object.assign(more(["Columns", summary], list), { hidden: true, className: "card" });
-  let [columns, corrected, turn, answered] = [[], new Set(), 0, false];
+  const panel = Object.assign(more([`Columns of “${source.label}”`, summary], list), { hidden: true, className: "card" });
+  let [columns, answered, turn] = [[], [], 0];
 
-  /** The `columns` option: every column of each quantity that the user has touched. */
-  function overrides() {
-    const entries = [...corrected].flatMap((name) => {
-      const holding = columns.filter((column) => column.name === name);
-      const key = ({ basis: on, unit }) => [name, on && `(${on})`, unit && `(${unit})`].filter(Boolean).join(" ");
-      return holding.length ? holding.map((column) => [key(column), column.header]) : [[name, ""]];
-    });
-    return entries.length ? Object.fromEntries(entries) : undefined;
+  function set(name, value) {
+    options[name].write(value);
+    changed(options[name]);
   }
 
-  function correct(column, part, value) {
-    corrected.add(column.name);
-    Object.assign(column, part === "name" && { unit: null }, { [part]: value || null });
-    corrected.add(column.name).delete(null);
+  /** Naming one column of a quantity hides its others from the reader, so all of them are named. */
+  function correct(column, change) {
+    const touched = [column.name, change.name].filter(Boolean);
+    Object.assign(column, "name" in change && { unit: null, unknown: "" }, change);
     for (const other of columns) {
       if (other !== column && other.name === column.name && other.basis === column.basis) other.name = null;
     }
-    const at = [...list.querySelectorAll("select")].indexOf(document.activeElement);
+    const key = ({ name, basis, unit }) => [name, basis, unit].filter(Boolean).join(" ");
+    const kept = Object.entries(options.columns.read() ?? {}).filter(([given]) => !touched.includes(given.split(" ")[0]));
+    const stated = [...touched, column.resembles].filter(Boolean).flatMap((name) => {
+      const holding = columns.filter((one) => one.name === name);
+      return holding.length ? holding.map((one) => [key(one), one.header]) : [[name, ""]];
+    });
+    set("columns", Object.fromEntries([...kept, ...stated]));
+    const at = [...list.querySelectorAll("select, input")].indexOf(document.activeElement);
     showColumns();
-    list.querySelectorAll("select")[at]?.focus();
-    changed();
+    list.querySelectorAll("select, input")[at]?.focus();
+    settled();
+  }
+
+  function line(column) {
+    const quantity = about.registry[column.name?.replace(/^product_/, "")] ?? { units: [] };
+    const cell = (part, label, pairs, disabled) => {
+      const node = el(pairs ? "select" : "input", { ariaLabel: `${label} ${column.header}`, disabled });
+      if (pairs) setOptions(node, pairs);
+      else Object.assign(node, { type: "text", placeholder: "As in the header" });
+      node.value = column[part] ?? "";
+      node.onchange = () => correct(column, { [part]: node.value || null });
+      return el("td", node);
+    };
+    const names = about.quantities.map((name) => [name, spoken(name)]).sort((a, b) => a[1].localeCompare(b[1]));
+    const units = !quantity.own_words && [["", "As found"], ...quantity.units.map((unit) => [unit, unit])];
+    const odd = column.unknown && el("small.error", `“${column.unknown}” is not understood`);
+    return [
+      el("td", column.header, el("small", column.first_cells.join("; ")), odd),
+      cell("name", "Quantity in", [["", "Not used"], ...names]),
+      cell("basis", "Basis of", [["", "The table’s"], ...Object.entries(BASES)], !quantity.has_basis),
+      cell("unit", "Unit of", units, units?.length < 3),
+    ];
   }
 
   function showColumns() {
-    const select = (column, part, label, pairs, disabled) => {
-      const known = !column[part] || pairs.some(([value]) => value === column[part]);
-      const node = el("select", {
-        ariaLabel: `${label} ${column.header}`,
-        disabled,
-        onchange: () => correct(column, part, node.value),
-      });
-      setOptions(node, known ? pairs : [...pairs, [column[part], spoken(column[part])]]).value = column[part] ?? "";
-      return el("td", node);
-    };
-    const line = (column) => {
-      const plainColumn = !column.name || !unitsOf(column.name).length;
-      return [
-        el("td", column.header, el("small", column.first_cells.join("; "))),
-        select(column, "name", "Quantity in", [
-          ["", "No fuel quantity"],
-          ...about.quantities.map((name) => [name, spoken(name)]),
-        ]),
-        select(
-          column,
-          "basis",
-          "Basis of",
-          [["", "The table’s"], ...Object.entries(BASES)],
-          plainColumn || /^(moisture|temp|time)/.test(column.name),
-        ),
-        select(
-          column,
-          "unit",
-          "Unit of",
-          [["", "As found"], ...unitsOf(column.name ?? "sample").map((unit) => [unit, unit])],
-          plainColumn,
-        ),
-      ];
-    };
-    fill(
-      list,
-      table(
-        "Columns",
-        ["Column", "Read as", "Basis", "Unit"].map((words) => th(words)),
-        columns.map(line),
-      ),
-    );
+    fill(list, table("Columns", ["Column", "Read as", "Basis", "Unit"].map((words) => th(words)), columns.map(line)));
     summary.textContent = `: ${columns.filter((column) => column.name).length} of ${columns.length} recognised. See and correct`;
-    columnsPanel.hidden = false;
   }
 
-  function setReading(picked) {
-    for (const node of fieldsIn(options)) if (READING.includes(node.fieldName)) node.write(picked[node.fieldName]);
-  }
-
-  function ask(choices) {
+  function ask({ question: words, choices }) {
     const answer = (picked) => () => {
-      setReading(picked);
-      options.open = answered = true;
-      changed();
+      answered = Object.keys(picked);
+      for (const [name, value] of Object.entries(picked)) {
+        set(name, name === "columns" ? { ...options.columns.read(), ...value } : value);
+      }
+      fill(question);
+      panel.querySelector("summary").focus();
+      settled();
     };
-    const buttons = choices.map(({ text: words, options: picked }) =>
-      button(words[0].toUpperCase() + words.slice(1), answer(picked)),
-    );
-    const lead = el("p", "The table fits more than one, and the answers differ. The laboratory’s report will say.");
-    fill(
-      question,
-      choices.length > 0 &&
-        el(
-          "section.card.stack.question",
-          el("h2", "Which basis are these analyses on?"),
-          lead,
-          el("div.actions", buttons),
-        ),
-    );
+    const lead = el("p", "Two readings fit and give different answers. The laboratory’s report will say which is right.");
+    const buttons = choices.map(({ text, options: picked }) => button(capital(text), answer(picked)));
+    fill(question, words && el("section.card.stack.question", el("h2", words), lead, el("div.actions", buttons)));
   }
 
-  /** Looks at the table anew. The job itself reports a file that cannot be read at all. */
-  async function inspect(failed = false) {
+  /** Looks at the table anew, and tells whether a question is open. The job itself reports an unreadable file. */
+  async function inspect() {
     const mine = ++turn;
-    const found =
-      source.files().length &&
-      (await post("fuel/read", { ...values([source, options]), columns: overrides() }).catch(() => null));
-    if (mine !== turn) return;
-    ask(found?.choices ?? []);
-    if (!found) return void (columnsPanel.hidden = !corrected.size);
-    if (!corrected.size) columns = found.columns;
-    if (!list.contains(document.activeElement)) showColumns();
-    columnsPanel.open ||= failed && !found.choices.length;
-  }
-
-  for (const name of ["chosen", "written"]) {
-    source.addEventListener(name, () => {
-      corrected = new Set();
-      columnsPanel.hidden = true;
-      ask([]);
-      if (answered) setReading({}); // the answer for one file says nothing of the next
-      answered = false;
-    });
-  }
-
-  /** Runs a job on the table with the corrections, and then shows how the table was read. */
-  async function run(path, fields, send = post) {
-    let answer;
-    try {
-      return (answer = await send(path, { ...fields, columns: overrides() }));
-    } finally {
-      inspect(answer === undefined || (answer?.statuses.error ?? 0) === answer?.row_count);
+    const given = Object.fromEntries(Object.entries(options).map(([name, node]) => [name, node?.read()]));
+    const found = source.files().length && (await post("fuel/read", { ...given, table: source.files() }).catch(() => null));
+    if (mine === turn) {
+      ask(found || { choices: [] });
+      panel.hidden = !found && !(given.columns && source.files().length);
+      if (found && !list.contains(document.activeElement)) {
+        columns = found.columns;
+        showColumns();
+      }
     }
+    return Boolean(found?.question);
   }
-  return { panels: [question, columnsPanel], run, inspect };
+
+  source.addEventListener("chosen", () => {
+    for (const name of ["columns", ...answered.splice(0)]) set(name); // what held for one file says nothing of the next
+    inspect();
+  });
+  source.addEventListener("written", () => source.files().length || inspect());
+  const open = () => (panel.open ||= columns.some(({ unknown }) => unknown) || columns.filter(({ name }) => name).length < 2);
+  return { panels: [question, panel], inspect, open };
 }

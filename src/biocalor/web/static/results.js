@@ -2,7 +2,8 @@
 import { download, Problem, request } from "./api.js";
 import { button, card, el, more } from "./dom.js";
 import { figures } from "./figures.js";
-import { badge, cellTable, resultTable } from "./tables.js";
+import { madeBy } from "./models.js";
+import { badge, cellTable, parts, resultTable } from "./tables.js";
 import { counted, fixed } from "./words.js";
 
 /** A button that saves a file, and says beside itself if it cannot. */
@@ -52,31 +53,42 @@ export function estimateTile(label, row, name, unit, decimals, { scale, missing 
   return tile(label, value, interval && unit, interval || missing);
 }
 
-export const rowNotes = (row) =>
-  Boolean(row.notes) && el(row.status === "ok" ? "p.hint" : "p.notice", row.notes);
+/** The cells of an answer's one row as tiles, all but the `skipped` columns. */
+export async function rowTiles(answer, skipped) {
+  const { headings, rows } = await request(`results/${answer.id}/cells`);
+  const tiles = headings.map((heading, at) => {
+    const [value, interval] = parts(rows[0][at], heading);
+    return value && heading.numeric && !skipped?.includes(heading.name) && tile(heading.label, value, "", interval);
+  });
+  return el("div.tiles", tiles);
+}
 
 /** The one row of an answer; a row that is an error is thrown, for the field that `blame(notes)` names. */
 export function onlyRow(answer, blame = () => null) {
   const [row] = answer.rows;
-  if (row.status === "error") throw new Problem(row.notes.replace(/ If it [^.]* header\./, ""), blame(row.notes));
-  return row;
+  if (row.status !== "error") return row;
+  const notes = alone(answer.remarks.errors[0]).replace(/ If it [^.]* header\./, "");
+  throw new Problem(notes, blame(notes));
 }
 
-export function remarks(answer, title = "How this was worked out") {
-  const { messages, ...origin } = answer.about;
+const alone = (remark) => remark.replace(/^Row 1( \(.*?\))?: /, "");
+const SHOWN = 3;
+
+/** What must be seen without a click: errors, cautions and guesses, each said once. */
+export function alerts({ remarks: { errors, attention, guesses }, row_count }) {
+  const line = (kind) => (text) => el(kind, row_count === 1 ? alone(text) : text);
+  const lines = [...errors.map(line("p.notice.failed")), ...attention.map(line("p.notice"))];
+  const rest = lines.splice(Math.max(SHOWN, Math.min(errors.length, 2 * SHOWN)));
+  return [lines, rest.length > 0 && more(counted(rest.length, "more problem"), rest), guesses.map(line("p.notice"))];
+}
+
+export const findings = ({ remarks }) => remarks.findings.map((text) => el("p.finding", text));
+
+export function remarks({ remarks: { details }, about: { messages, ...origin }, row_count }) {
   const lines = Object.entries(origin).map(([name, value]) => `${name}: ${value}`);
-  return more(
-    title,
-    el(
-      "ul.remarks",
-      messages.map((message) => el("li", message)),
-    ),
-    el("p.hint.origin", lines.join(" · ")),
-  );
+  const list = el("ul.remarks", details.map((text) => el("li", row_count === 1 ? alone(text) : text)));
+  return more("How this was worked out", list, el("p.hint.origin", lines.join(" · ")));
 }
-
-/** What was decided about the input that could change the answer, so must be seen without a click. */
-const decisions = ({ remarks }) => remarks.guesses.map((message) => el("p.notice", message));
 
 export const sections = (answer) => request(`results/${answer.id}/sections`);
 
@@ -104,18 +116,16 @@ function furtherTables({ id, tables }) {
   );
 }
 
-/** All of an answer. `lead` comes before the table; with `figuresFirst`, so do the report's sections. */
-export async function resultView(answer, title, { lead, figuresFirst = false, open = false } = {}) {
-  const [rows, parts] = await Promise.all([resultTable(answer), sections(answer)]);
-  const said = Object.assign(remarks(answer), { open });
-  const head = [
-    titled(title, answer.row_count > 1 && statuses(answer), downloads(answer)),
-    lead,
-    !open && decisions(answer),
-  ];
-  if (figuresFirst) return [card(null, head, said), parts.map(section), card("Table", rows, furtherTables(answer))];
-  return [card(null, head, rows, said, furtherTables(answer)), parts.map(section)];
+/** All of an answer: what needs attention, the findings, `lead`, the table and the report's sections. */
+export async function resultView(answer, title, lead) {
+  const [rows, report] = await Promise.all([resultTable(answer), sections(answer)]);
+  const head = [titled(title, answer.row_count > 1 && statuses(answer), downloads(answer)), alerts(answer)];
+  const body = [answer.model && saved(answer), lead, findings(answer), rows, madeBy(answer)];
+  return [card(null, head, body, remarks(answer), furtherTables(answer)), report.map(section)];
 }
 
-export const saved = (answer) =>
-  el("p.success", { role: "status" }, `Saved as “${answer.model}”. It is now among the models to choose from.`);
+export function saved({ model, remarks }) {
+  const doubtful = remarks?.attention.length > 0;
+  const text = doubtful ? "Read the above before you use it." : "It is now among the models to choose from.";
+  return el(doubtful ? "p.notice" : "p.success", { role: "status" }, `Saved as “${model}”. ${text}`);
+}

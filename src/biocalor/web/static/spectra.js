@@ -1,105 +1,49 @@
-// Spectra as inputs: the files, how to read them, and the properties that they could be calibrated for.
-import { example, post, Problem } from "./api.js";
-import { el, fill, more, row } from "./dom.js";
-import { choice, group, text, values, write } from "./fields.js";
-import { files } from "./files.js";
-import { counted, LABELS } from "./words.js";
+// What the chosen spectra hold: how many, the properties to calibrate, and the instruments to choose between.
+import { post } from "./api.js";
+import { el } from "./dom.js";
+import { fieldsIn, ticks } from "./fields.js";
+import { optionsOf } from "./options.js";
+import { counted } from "./words.js";
 
-const SCALES = {
-  "": "As found",
-  absorbance: "Absorbance",
-  reflectance: "Reflectance, 0 to 1",
-  percent: "Reflectance, percent",
-};
-const ENDINGS = {
-  "": "Nothing",
-  "_\\d+$": "_1, _2, _3",
-  "-\\d+$": "-1, -2, -3",
-  "\\.\\d+$": ".1, .2, .3",
-  " \\d+$": "A space and a number",
-  "[a-zA-Z]$": "a, b, c",
-};
+const OPTIONS = Object.keys(optionsOf("nir/read"));
 
-export const spectraField = (label) =>
-  files("spectra", label, {
-    multiple: true,
-    required: "Choose the spectra first.",
-    hint: "A table, or instruments’ own files (ASD, OPUS, SPC, JCAMP-DX…).",
-  });
+export const targets = () => ticks("target", "Property", "Columns of reference values appear here.");
 
-function where() {
-  const node = text("where", LABELS.where, { placeholder: "column = value" });
-  const typed = node.read;
-  node.read = () => {
-    const [, column, value] = typed()?.match(/^([^=]+?) *= *(.*)$/) ?? [];
-    if (typed() && !column) throw new Problem("Write it as column = value.", "where");
-    return column && { [column]: value };
-  };
-  return node;
-}
-
-export function spectraOptions(...further) {
-  return more(
-    "How to read the spectra",
-    row(choice("scale", LABELS.scale, SCALES), choice("axis", "Axis", { "": "As found", nm: "nm", "cm-1": "cm⁻¹" })),
-    row(text("sample", LABELS.sample), choice("replicates", "Repeat scans end in", ENDINGS)),
-    row(text("sheet", "Sheet"), where()),
-    further,
-  );
-}
-
-/** Spectra with their references. It lists the columns that could be calibrated as soon as it has the files. */
-export function calibrationSet() {
-  const spectra = spectraField("Spectra");
-  const references = files("references", LABELS.references, {
-    hint: "Joined by sample name. Not needed if they are beside the spectra.",
-  });
-  const [found, boxes] = [el("p.success", { role: "status" }), el("div.boxes")];
-  const target = group("target", "Properties to calibrate", boxes);
-  const options = spectraOptions(
-    row(
-      text("crop", LABELS.crop, { unit: "nm", placeholder: "1100-2400" }),
-      text("group", LABELS.group, { placeholder: "A column, such as date" }),
-    ),
-    text("exclude", LABELS.exclude, { list: true, placeholder: "Sample names, with commas" }),
-  );
-  const node = el("div.stack", spectra, found, references, target, options);
-  let turn = 0;
-  target.read = () => [...boxes.querySelectorAll(":checked")].map((box) => box.value);
-
-  function offer(columns, ticked) {
-    const box = (value) =>
-      el("label.check", el("input", { type: "checkbox", value, checked: ticked.includes(value) }), value);
-    fill(boxes, columns.length ? columns.map(box) : el("p.hint", "Columns of reference values appear here."));
+/** Tells of the files in the form's fields of spectra as soon as they are chosen. */
+export function describeSpectra(form) {
+  const fields = Object.fromEntries(fieldsIn(form).map((node) => [node.fieldName, node]));
+  for (const [name, where] of [["spectra", "where"], ["first", "first_where"]]) {
+    if (fields[name]) describe(fields, fields[name], fields[where], form);
   }
+  return form;
+}
 
-  async function look(ticked = target.read()) {
+function describe(fields, source, where, form) {
+  const found = source.appendChild(el("p.success", { role: "status" }));
+  let [turn, asked] = [0, []];
+
+  async function look() {
+    const given = OPTIONS.map((name) => ({ spectra: source, where })[name] ?? fields[name]);
+    const state = given.flatMap((node) => node?.state() ?? []).flat();
+    if (state.length === asked.length && state.every((one, at) => one === asked[at])) return;
     const mine = ++turn;
-    found.textContent = "";
+    [asked, found.textContent] = [state, ""];
+    if (!source.files().length) return fields.target?.offer([]);
     try {
-      const read = spectra.files().length && (await post("nir/read", values([spectra, references, options])));
+      const read = await post("nir/read", Object.fromEntries(OPTIONS.map((name, at) => [name, given[at]?.read()])));
       if (mine !== turn) return;
-      offer(read ? read.numeric_columns : [], ticked);
-      if (!read) return;
+      const kinds = Object.entries(read.instruments);
+      const several = kinds.map(([column, names]) => ` “${column}” has ${names.join(", ")}: “${where.label}” picks one.`);
       const range = read.wavelengths.map(Math.round).join(" to ");
-      found.textContent = `${counted(read.spectra, "scan")} of ${counted(read.samples, "sample")}, ${range} nm.`;
-      spectra.complain("");
-    } catch (problem) {
-      if (mine === turn) (references.isNamedIn(problem.message) ? references : spectra).complain(problem.message);
+      found.textContent = `${counted(read.spectra, "scan")} of ${counted(read.samples, "sample")}, ${range} nm.${several.join("")}`;
+      if (kinds.length) {
+        where.suggest(0, Object.keys(read.instruments)).suggest(1, Object.values(read.instruments).flat());
+        where.closest("details")?.setAttribute("open", "");
+      }
+      fields.target?.offer(read.numeric_columns);
+    } catch ({ message }) {
+      if (mine === turn) (fields.references?.isNamedIn(message) ? fields.references : source).complain(message);
     }
   }
-
-  node.addEventListener("chosen", () => look());
-  options.addEventListener("change", () => look());
-  offer([], []);
-  node.example = async (targets) => {
-    write(node, { spectra: await example("nir_simulated.csv") });
-    await look(targets);
-  };
-  node.withTarget = (fields) => {
-    if (!fields.target.length)
-      throw new Problem("Tick a property. If none is listed, add the reference values.", "target");
-    return fields;
-  };
-  return node;
+  for (const name of ["chosen", "change", "written"]) form.addEventListener(name, look);
 }

@@ -2,24 +2,24 @@
 import { request } from "./api.js";
 import { button, el, fill } from "./dom.js";
 import { setOptions } from "./fields.js";
-import { counted, spoken } from "./words.js";
+import { counted } from "./words.js";
 
 const PAGE = 25;
 const STATUSES = { ok: "OK", warning: "Warning", error: "Error" };
 
 export const badge = (status) => el(`span.badge.${status}`, STATUSES[status]);
 
-function cell(text, { name, header, numeric }) {
-  if (name === "status" && Object.hasOwn(STATUSES, text)) return el("td", badge(text));
-  if (name === "notes") return el("td.notes", text);
-  const [, value, interval] = (header?.endsWith("(90% interval)") && text.match(/^(\S+) \((.*)\)$/)) || [];
-  return el(numeric ? "td.number" : "td", interval ? [value, el("small", interval)] : text);
+/** A cell's value, and its interval if it has one. */
+export const parts = (text, { interval }) => (interval && text.match(/^(\S+) \((.*)\)$/)?.slice(1)) || [text];
+
+function cell(text, heading) {
+  if (heading.name === "status" && Object.hasOwn(STATUSES, text)) return el("td", badge(text));
+  if (["notes", "reason"].includes(heading.name)) return el("td.notes", text);
+  const [value, interval] = parts(text, heading);
+  return el(heading.numeric ? "td.number" : "td", value, interval && el("small", interval));
 }
 
-function caption({ header }) {
-  const [words, interval] = spoken(header).split(/ \((?=90% interval\)$)/);
-  return [words, interval && el("small", "90% interval")];
-}
+const caption = ({ label, interval }) => [label, interval && el("small", "90% interval")];
 
 /** A table from its header cells and rows of cells. */
 export function table(label, heads, rows) {

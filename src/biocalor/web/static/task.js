@@ -1,116 +1,154 @@
-// A form that runs one job: its buttons, its progress, its errors and its output.
-import { Problem, request, runJob } from "./api.js";
-import { button, el, fill, placeholder } from "./dom.js";
-import { fieldsIn, fieldsInUse, values } from "./fields.js";
-import { refreshModels } from "./models.js";
+// A form that runs one job: its fields, its buttons, its errors and its result.
+//
+// The one rule for state: a result belongs to the inputs and models that made it. It is marked stale whenever the
+// fields in use differ from those, and is fresh again if they are put back.
+import { post, Problem } from "./api.js";
+import { button, card, el, fill, narrowSplit, placeholder } from "./dom.js";
+import { changed, fieldsIn, fieldsInUse, values, write } from "./fields.js";
+import { runJob } from "./jobs.js";
+import { optionFields, otherOptions, routeOf } from "./options.js";
+import { readingPanels } from "./reading.js";
+import { resultView } from "./results.js";
+
+const fileNumbers = new WeakMap();
+let filesSeen = 0;
+
+function fingerprint(roots) {
+  const numbered = (_, value) => {
+    if (!(value instanceof File)) return value;
+    if (!fileNumbers.has(value)) fileNumbers.set(value, ++filesSeen);
+    return fileNumbers.get(value);
+  };
+  return JSON.stringify(fieldsInUse(roots).map((node) => [node.state(), node.version?.()]), numbered);
+}
 
 /** The field that a problem names, or whose file or label its message names. */
-function culprit(problem, fields, usual) {
-  const named = (name) => name && fields.find((node) => node.fieldName === name);
-  const mentioned = (node) => problem.message.includes(`“${node.querySelector("label")?.firstChild?.textContent || node.textContent}”`);
+function culprit({ field, message }, fields) {
   return (
-    named(problem.field) ??
-    fields.find((node) => node.isNamedIn?.(problem.message)) ??
-    fields.find(mentioned) ??
-    named(usual)
+    fields.find((node) => node.fieldNames.includes(field) && (node.state().length || !node.control.matches("table"))) ??
+    fields.find((node) => node.fieldNames.includes(field)) ??
+    fields.find((node) => node.isNamedIn?.(message)) ??
+    fields.find((node) => message.includes(`“${node.label}”`))
   );
 }
 
 /**
- * `run(values, long)` gives what to show; `long(path, fields)` runs a background job with progress and cancel.
- * `shared` are further inputs outside the form, `example(long)` fills the inputs, and `blame` names the field that takes
- * an error which names none. A `slow` job's last result stays through edits and errors, since it took long to get.
+ * `first` are the options and elements that stand in view; the job's other options are drawn below them, unless
+ * `omit(name, option)`. `shared` are further inputs outside the form. `example()` gives an example's values.
+ * `run(values, send)` gives what to show, if that is not the whole answer under `title`; `send(fields, query)` runs the
+ * job. While `live()`, it runs again whenever a field is left changed.
  */
-export function task({ content = [], action, run, example, shared = [], blame, waiting, slow = false }) {
-  const output = el("div.stack.output");
+export function task(job, { action, title, first = [], shared = [], omit = () => false, example, run, waiting, live }) {
+  const inputs = el("div.stack", job ? optionFields(job, first) : first);
+  if (job) inputs.append(otherOptions(job, [inputs, ...shared], (name, option) => !omit(name, option)));
+  const slow = Boolean(job) && "202" in routeOf(job).responses;
+  const roots = [...shared, inputs];
+  const result = el("div.stack.result", waiting && placeholder(waiting));
+  const stale = el("p.notice.stale", { role: "status", hidden: true }, "Out of date: the inputs or the model have changed since.");
   const error = el("p.error", { role: "alert", hidden: true });
   const status = el("p.hint", { role: "status" });
-  const bar = el("progress", { ariaLabel: "Progress" });
-  const cancel = button("Cancel", () => request(`jobs/${job.id}`, { method: "DELETE" }).catch(report));
-  const progress = el("div.progress", { hidden: true }, bar, cancel);
-  const tryExample =
-    example && button("Try an example", () => example(long).then((ready) => ready !== false && start(), report));
   const submit = el("button.primary", action);
-  const form = el(
-    "form.stack",
-    { noValidate: true },
-    content,
-    el("div.actions", submit, tryExample),
-    error,
-    progress,
-    status,
-  );
-  const roots = [...shared, form];
-  const stale = el("p.notice", "The inputs have changed since this was calculated.");
-  let [turn, job] = [0, null];
+  const undo = button("Undo the example", () => putBack(), { hidden: true });
+  const tryExample = example && button("Try an example", () => loadExample().catch(report));
+  const form = el("form.stack", { noValidate: true, "data-job": job ?? "" }, inputs, el("div.actions", submit, tryExample, undo), error, status);
+  const reading = readingPanels(job, roots, () => (slow ? mark() : start({ quietly: true })));
+  const output = el("div.stack.output", reading.panels, stale, result);
+  let [turn, madeFrom, putBack] = [0, null, null];
+
+  function mark() {
+    stale.hidden = madeFrom === null || madeFrom === fingerprint(roots);
+    result.classList.toggle("outdated", !stale.hidden);
+  }
+
+  function show(content, from) {
+    if (result.firstChild !== content) fill(result, content);
+    madeFrom = from;
+    mark();
+  }
 
   function report(problem, focus = true) {
     if (!(problem instanceof Problem)) reportError(problem);
-    const node = culprit(problem, fieldsInUse(roots), blame);
+    const node = culprit(problem, fieldsInUse(roots));
     if (!node) return Object.assign(error, { textContent: problem.message, hidden: false });
     node.complain(problem.message);
-    for (let part = node; (part = part.parentElement?.closest("details"));) part.open = true;
-    node.scrollIntoView({ block: "nearest" });
+    for (let part = node; (part = part.parentElement?.closest("details")); ) part.open = true;
     if (focus) node.control.focus();
   }
 
-  function showProgress(state) {
-    job = state;
-    progress.hidden = false;
-    const count = job.total ? `: ${job.done} of ${job.total}` : "…";
-    status.textContent = job.state === "waiting" ? "Waiting for an earlier job…" : job.step + count;
-    if (job.total) bar.value = job.done / job.total;
-    else bar.removeAttribute("value");
+  async function loadExample() {
+    const given = await example();
+    if (!given) return;
+    const before = fieldsIn(roots).map((node) => [node, node.state()]);
+    if (undo.hidden) {
+      putBack = () => {
+        for (const [node, state] of before) node.restore(state);
+        for (const [node] of before) changed(node, "written");
+        undo.hidden = true;
+        tryExample.focus();
+      };
+    }
+    write(roots, given);
+    undo.hidden = false;
+    await start();
   }
 
-  async function long(path, fields) {
+  async function send(fields, query = "limit=0") {
+    if (!slow) return post(`${job}?${query}`, fields);
     submit.disabled = true;
-    if (tryExample) tryExample.disabled = true;
-    const answer = await runJob(path, fields, showProgress).finally(() => {
-      progress.hidden = true;
-      status.textContent = "";
-      submit.disabled = false;
-      if (tryExample) tryExample.disabled = false;
-    });
+    status.textContent = "Running. You can go on working, or reload the page: the job is listed under Jobs.";
+    const answer = await runJob(job, fields).finally(() => ([submit.disabled, status.textContent] = [false, ""]));
     if (!answer) status.textContent = "Cancelled. Nothing was saved.";
-    if (answer?.model) await refreshModels();
     return answer;
   }
 
+  async function whole(fields) {
+    const answer = await send(fields);
+    return answer && resultView(answer, title);
+  }
+
   async function start({ quietly = false } = {}) {
-    const mine = ++turn;
+    if (submit.disabled) return;
+    const [mine, from] = [++turn, fingerprint(roots)];
     error.hidden = true;
     for (const node of fieldsIn(roots)) node.complain("");
     form.ariaBusy = output.ariaBusy = true;
     try {
-      const shown = await run(values(roots), long);
+      const fields = values(roots);
+      if (await reading.asks()) return mine === turn && (show(null, null), quietly || reading.focus());
+      const shown = mine === turn && (await (run ?? whole)(fields, send));
       if (mine !== turn || !shown) return;
-      stale.remove();
-      if (output.firstChild !== shown) fill(output, shown);
-      if (!quietly && output.getBoundingClientRect().top > innerHeight - 120)
-        output.scrollIntoView({ behavior: "smooth" });
+      show(shown, from);
+      if (!quietly && output.getBoundingClientRect().top > innerHeight - 120) output.scrollIntoView();
     } catch (problem) {
       if (mine !== turn) return;
-      if (!slow) fill(output, waiting && placeholder(waiting));
+      if (!slow) show(waiting && placeholder(waiting), null); // a slow job's result stays, since it took long to get
       report(problem, !quietly);
+      reading.open();
     } finally {
       if (mine === turn) form.ariaBusy = output.ariaBusy = false;
     }
   }
 
-  const answered = () => output.childElementCount > 0 && !output.querySelector(":scope > .placeholder");
+  const inView = () => form.checkVisibility();
   for (const root of roots) {
-    for (const name of ["input", "written"]) {
-      root.addEventListener(
-        name,
-        (event) => answered() && !slow && event.target.type !== "range" && output.prepend(stale),
-      );
-    }
+    for (const name of ["input", "written"]) root.addEventListener(name, ({ target }) => target.type !== "range" && mark());
+    root.addEventListener("input", () => (undo.hidden = true));
+    root.addEventListener("change", ({ target }) => live?.() && !target.files && target.type !== "range" && inView() && start({ quietly: true }));
+  }
+  for (const root of shared) {
+    root.addEventListener("keydown", ({ key, target }) => {
+      if (key === "Enter" && target.type === "text" && inView()) start();
+    });
   }
   form.onsubmit = (event) => {
     event.preventDefault();
     start();
   };
-  fill(output, waiting && placeholder(waiting));
-  return { form, output, start, answered };
+  return { form, output, start, answered: () => madeFrom !== null, panel: [card(null, form), output] };
+}
+
+/** A task with its form beside its result. */
+export function taskPage(job, settings) {
+  const { form, output } = task(job, settings);
+  return narrowSplit(card(null, form), output);
 }

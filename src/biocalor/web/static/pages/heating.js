@@ -1,32 +1,39 @@
 import { about, post } from "../api.js";
-import { button, card, el, fill, placeholder, row, split, tabs } from "../dom.js";
-import { check, choice, group, number, write } from "../fields.js";
+import { button, card, el, fill, placeholder, split, tabs } from "../dom.js";
+import { choice, write } from "../fields.js";
 import { figures } from "../figures.js";
 import { comparison, keep } from "../kept.js";
-import { modelChoice } from "../models.js";
-import { downloads, estimateTile, onlyRow, remarks, rowNotes, section, sections, tile, titled } from "../results.js";
-import { ANALYSES, EXAMPLE, sampleField, sampleForm, sampleRequest } from "../sample.js";
+import { madeBy } from "../models.js";
+import { optionField } from "../options.js";
+import { alerts, downloads, estimateTile, onlyRow, remarks, resultView, section, sections, tile, titled } from "../results.js";
+import { isForFiles, sampleField, sampleForm, sampleRequest } from "../sample.js";
 import { badge, table, th } from "../tables.js";
 import { task } from "../task.js";
-import { fixed, spoken } from "../words.js";
+import { capital, fixed, spoken } from "../words.js";
 
-export const lead = "What one fuel gives when burnt, from its proximate or ultimate analysis, or both.";
+export const lead = "What one fuel gives when burnt. Its kind is enough to start; each analysis narrows the answer.";
 
 const UNITS = { "MJ/kg": 2, "kWh/kg": 3, "kcal/kg": 0, "Btu/lb": 0 };
-const ORIGINS = { wood: "Wood", "non-woody": "Straw, grass, husks" };
+const EXAMPLE = { fuel: { sample: "Typical values", moisture: 7.5, ash: 0.4 }, fuel_type: "Spruce pellets" };
 
-function pelletClass(graded) {
-  if (graded.status === "error") return "–";
-  const [sure, best] = [graded.class, graded.best_possible_class];
+function pelletClass({ status, class: sure, best_possible_class: best }) {
+  if (status === "error") return "–";
   if (sure === best) return sure === "none" ? "None" : sure;
-  return ["none", "undecided"].includes(sure) ? `Possibly ${best}` : `${sure}, possibly ${best}`;
+  return sure && sure !== "none" ? `${sure}, possibly ${best}` : `At best ${best}`;
 }
 
+/** A measured gross value takes the place of the model's, which checks it. */
 function valueTiles(found, unit) {
-  const options = { scale: 1 / about.energy_units[unit], missing: "Needs the total moisture" };
-  return ["hhv_dry", "lhv_dry", "hhv_ar", "lhv_ar"].map((name) =>
-    estimateTile(spoken(name), found, name, unit, UNITS[unit], options),
-  );
+  const [scale, decimals] = [1 / about.energy_units[unit], UNITS[unit]];
+  return ["lhv_ar", "hhv_ar", "lhv_dry", "hhv_dry"].map((name) => {
+    const predicted = found[`predicted_${name}`];
+    if (!name.startsWith("hhv") || found.measured_hhv_dry == null || predicted == null) {
+      const missing = name.endsWith("_ar") ? "Needs the moisture" : undefined;
+      return estimateTile(spoken(name), found, name, unit, decimals, { scale, missing });
+    }
+    const measured = (found.measured_hhv_dry * predicted) / found.predicted_hhv_dry;
+    return tile(spoken(name), fixed(measured * scale, decimals), unit, `Measured; the model says ${fixed(predicted * scale, decimals)}`);
+  });
 }
 
 async function correlations({ model, ...fields }) {
@@ -40,7 +47,7 @@ async function correlations({ model, ...fields }) {
   const lines = keys
     .toSorted((a, b) => found[a] - found[b])
     .map((key) => [
-      el("td", key),
+      el("td", about.correlations[key] ?? key),
       el("td.number", fixed(found[key], 2)),
       el("td.number", fixed(found[key] - found.predicted_hhv_dry, 2)),
       el("td", outside.includes(key) ? Object.assign(badge("warning"), { textContent: "Outside its range" }) : ""),
@@ -73,146 +80,89 @@ async function importance(fields) {
 }
 
 function maximise(model) {
-  const bounds = (name) =>
-    row(number(`least.${name}`, `${spoken(name)}, least`), number(`most.${name}`, `${spoken(name)}, most`));
-  const inputs = el(
-    "div.stack",
-    group("bounds", "Bounds in wt% of dry fuel; a blank is free", el("div.pairs", ANALYSES.map(bounds))),
-    check("any_fuel"),
-  );
-  const { form, output } = task({
-    content: inputs,
+  return task("hhv/maximize", {
     action: "Find the highest value",
+    title: "The best composition",
+    first: ["bounds", "any_fuel"],
     shared: [model],
-    blame: "bounds",
-    example: async () => write(inputs, { least: { ash: 1 }, most: { carbon: 52, nitrogen: 0.5 } }),
-    async run({ least = {}, most = {}, ...rest }) {
-      const ends = Object.keys({ ...least, ...most }).map((name) => [name, [least[name] ?? null, most[name] ?? null]]);
-      const answer = await post("hhv/maximize", { bounds: Object.fromEntries(ends), ...rest });
-      const best = onlyRow(answer);
-      const values = el(
-        "div.tiles",
-        ["hhv_dry", "lhv_dry"].map((name) => estimateTile(spoken(name), best, name, "MJ/kg", 2)),
-      );
-      const contents = table(
-        "Composition",
-        ANALYSES.map((name) => th(`${spoken(name)} (%)`, true)),
-        [ANALYSES.map((name) => el("td.number", fixed(best[name], 2)))],
-      );
-      const [chart] = await sections(answer);
-      return card(
-        null,
-        titled("The best composition", downloads(answer)),
-        values,
-        rowNotes(best),
-        contents,
-        figures(chart.figures),
-        remarks(answer),
-      );
-    },
-  });
-  return [card("Maximise within bounds", form), output];
+    example: async () => ({ bounds: { ash: [1, null], carbon: [null, 52], nitrogen: [null, 0.5] }, model: model.read() }),
+  }).panel;
 }
 
 export function page() {
-  const [sample, model] = [sampleForm(), modelChoice("hhv")];
-  const views = { Correlations: correlations, Importance: importance };
-  const places = { Correlations: el("div.stack"), Importance: el("div.stack") };
+  const [sample, model] = [sampleForm(), optionField("hhv/predict", "model")];
+  const scheme = optionField("fuel/grade", "scheme", { label: "Pellet class by", hint: undefined });
+  const types = async () => resultView(await post("fuel/types?limit=0", {}), "Typical values");
+  const views = { Correlations: correlations, Importance: importance, "Kinds of fuel": types };
+  const places = Object.fromEntries(Object.keys(views).map((title) => [title, el("div.stack")]));
   let calculated = null;
 
   async function showView() {
-    const [place, fields] = [places[below.selected], calculated];
+    const [place, view] = [places[below.selected], views[below.selected]];
+    const fields = view === types || calculated;
     if (!place || place.fields === fields) return;
     place.fields = fields;
     fill(place, placeholder(fields ? "Calculating…" : "Calculate a sample first."));
-    const shown =
-      fields &&
-      (await views[below.selected](fields).catch((problem) =>
-        el("p.error", { role: "alert" }, problem.message),
-      ));
+    const shown = fields && (await view(fields).catch(({ message }) => el("p.error", { role: "alert" }, message)));
     if (shown && place.fields === fields) fill(place, shown);
   }
 
-  async function calculate({ origin, ...inputs }) {
-    const fields = sampleRequest(inputs);
+  function forget() {
     calculated = null;
     showView();
-    const [answer, grade] = await Promise.all([
-      post("hhv/predict", fields),
-      post("fuel/grade?keep=false", { ...fields, origin }),
-    ]);
-    const [found, [graded]] = [onlyRow(answer, sampleField), grade.rows];
+  }
+
+  async function calculate(inputs, send) {
+    const { scheme: graded, ...fields } = sampleRequest(inputs);
+    const [answer, grade] = await Promise.all([send(fields, ""), graded && post("fuel/grade?keep=false", { ...fields, scheme: graded })]);
+    const [found, lot] = [onlyRow(answer, sampleField), grade?.rows[0]];
     calculated = fields;
     showView();
 
     const tiles = el("div.tiles");
-    const unit = choice(
-      "shown_in",
-      "Show in",
-      Object.keys(UNITS).map((name) => [name, name]),
-    );
+    const unit = choice("shown_in", "Show in", Object.keys(UNITS).map((name) => [name, name]));
     unit.classList.add("inline");
-    unit.control.value = sessionStorage.getItem("unit") ?? "MJ/kg";
+    unit.write(sessionStorage.getItem("unit"));
     unit.oninput = () => {
       sessionStorage.setItem("unit", unit.read());
       fill(tiles, valueTiles(found, unit.read()));
     };
     unit.oninput();
-    const labels = {
-      basis: inputs.basis,
-      ultimate_basis: inputs.ultimate_basis ?? inputs.basis,
-      pellet_class: pelletClass(graded),
-    };
-    const kept = {
-      inputs: { ...inputs, origin },
-      row: { ...found, ...labels, model: model.control.selectedOptions[0].text },
-    };
+    const row = { ...found, pellet_class: lot ? pelletClass(lot) : "–", model: model.control.selectedOptions[0].text };
     const keeper = button("Keep", () => {
-      keep(kept);
-      Object.assign(keeper, { textContent: "Kept", disabled: true });
+      keep({ inputs, row });
+      keeper.textContent = "Kept";
+      keeper.onclick = null;
       below.select("Compare");
     });
-    const reasons = graded.notes.replace(found.notes, "").trim();
-    const grading = tile(
-      `Pellet class by ${grade.about.scheme}`,
-      pelletClass(graded),
-      "",
-      `${reasons} On these values alone; this is no certification.`,
-    );
-    const messages = [...new Set([...answer.about.messages, ...grade.about.messages])];
+    const kind = found.fuel_type_used ? `Taken as ${found.fuel_type_used}. ` : "";
     return card(
       null,
-      titled(found.sample, badge(found.status), el("div.downloads", unit, keeper)),
+      titled(capital(found.sample), badge(found.status), el("div.downloads", unit, keeper)),
       tiles,
-      el("p.hint", "Under each value is its 90% interval: the true value lies within it nine times in ten."),
-      found.measured_hhv_dry != null &&
-        el(
-          "p.success",
-          `Your measured gross value is ${fixed(found.measured_hhv_dry, 2)} MJ/kg, dry. The net values and the class come from it; the gross values above are the model’s.`,
-        ),
-      rowNotes(found),
-      grading,
-      el("div.titled", remarks({ about: { ...answer.about, messages } }), downloads(answer)),
+      el("p.hint", `${kind}Under each value is its 90% interval: the true value lies within it nine times in ten.`),
+      alerts(answer),
+      lot && tile(`Class by ${grade.about.scheme}`, pelletClass(lot), "", `${lot.reason ?? lot.notes} This is no certification.`),
+      madeBy(answer),
+      el("div.titled", remarks(answer), downloads(answer)),
     );
   }
 
-  const inputs = el("div.stack", sample, row(model, choice("origin", "Origin", ORIGINS)));
-  const { form, output, start } = task({
-    content: inputs,
+  const inputs = el("div.stack", sample, el("div.row", model, scheme));
+  for (const name of ["input", "written"]) inputs.addEventListener(name, forget);
+  const { form, output, start } = task("hhv/predict", {
     action: "Calculate",
+    first: [inputs],
+    omit: isForFiles,
     run: calculate,
-    example: async () => write(inputs, { ...EXAMPLE, model: model.read() }),
-    waiting: "Type in an analysis and press Calculate, or try the example.",
+    live: () => sample.querySelector("[data-options=fuel_type]").state() || output.querySelector(".tile"),
+    example: async () => ({ ...EXAMPLE, model: model.read() }),
+    waiting: "Give the kind of fuel, its moisture and its ash, or try the example.",
   });
   const load = (kept) => {
     write(inputs, kept);
-    if (!model.read()) model.write();
     start();
   };
-  const below = tabs(
-    "More about this fuel",
-    { Compare: comparison(load), ...places, Maximise: maximise(model) },
-    showView,
-  );
+  const below = tabs("More about this fuel", { Compare: comparison(load), ...places, Maximise: maximise(model) }, showView);
   return split(card(null, form), output, below);
 }

@@ -1,14 +1,14 @@
 import { about, example, formOf, request } from "../api.js";
-import { button, card, el, fill, more, narrowSplit, row, tabs } from "../dom.js";
-import { check, choice, number, text, when, write } from "../fields.js";
+import { button, card, el, fill, narrowSplit, tabs } from "../dom.js";
+import { text } from "../fields.js";
 import { files } from "../files.js";
-import { BUNDLED, freeName, modelChoice, modelName, onModels, refreshModels } from "../models.js";
-import { readingOptions, readingPanels } from "../reading.js";
-import { downloadButton, resultView, saved } from "../results.js";
-import { calibrationSet } from "../spectra.js";
+import { freeName, nameOf, onModels, refreshModels } from "../models.js";
+import { optionField } from "../options.js";
+import { downloadButton, saved } from "../results.js";
 import { table, th } from "../tables.js";
-import { task } from "../task.js";
-import { LABELS, spoken } from "../words.js";
+import { task, taskPage } from "../task.js";
+import { spoken } from "../words.js";
+import { spectraTask } from "./nir.js";
 
 export const lead = "Train on your own measurements, repeat the published studies, and keep the models that you make.";
 
@@ -56,14 +56,14 @@ function library() {
       await refreshModels();
     };
     return [
-      el("td", el("strong", model.bundled ? BUNDLED[model.name] : model.name), el("small", model.description)),
+      el("td.wraps", el("strong", nameOf(model)), el("small", `${model.description} ${model.error}`)),
       el("td", AREAS[model.area] ?? model.kind, model.area === "nir" && el("small", model.targets.join(", "))),
       el(
         "td",
         model.bundled ? "Bundled" : new Date(model.saved).toLocaleDateString(undefined, { dateStyle: "medium" }),
       ),
       el(
-        "td.number",
+        "td.buttons",
         button("Details", attempt(show), quiet("Details of")),
         downloadButton("Download", `${pathOf(model)}/file`, quiet("Download")),
         !model.bundled && button("Delete", attempt(remove), quiet("Delete")),
@@ -81,17 +81,16 @@ function library() {
     ),
   );
 
-  const upload = task({
-    content: [
+  const upload = task(null, {
+    first: [
       files("file", "Model file", { accept: ".biocalor", paste: false, required: "Choose a .biocalor file." }),
       text("name", "Store it as", { placeholder: "The file’s name" }),
     ],
     action: "Upload",
-    blame: "file",
     async run({ file, name }) {
       const body = formOf([file], "file");
       if (name) body.append("name", name);
-      const model = await request("models", { body });
+      const model = await request("models", { body }).catch((problem) => Promise.reject(Object.assign(problem, { field: problem.field ?? "file" })));
       await refreshModels();
       return saved({ model: model.name });
     },
@@ -103,163 +102,45 @@ function library() {
   return narrowSplit(card("Add a model", upload.form, upload.output), card("Models", list, error, folder), details);
 }
 
-/** A long job on a table of fuels. `exampleValues()` gives the example's values. */
-function tableJob({ path, title, action, source, content, exampleValues, waiting }) {
-  const options = readingOptions();
-  const reading = readingPanels(source, options, () => {});
-  const inputs = el("div.stack", source, content, options);
-  const { form, output } = task({
-    content: inputs,
-    action,
-    blame: "table",
-    slow: true,
-    waiting,
-    example: async () => write(inputs, await exampleValues()),
-    async run(fields, long) {
-      const hidden = fields.network?.hidden?.map(Number);
-      const answer = await reading.run(
-        path,
-        hidden ? { ...fields, network: { ...fields.network, hidden } } : fields,
-        long,
-      );
-      return answer && resultView(answer, title, { lead: answer.model && saved(answer), open: true });
-    },
-  });
-  source.addEventListener("chosen", () => reading.inspect());
-  return narrowSplit(card(null, form), reading.panels, output);
-}
+const tableOf = (job, hint) => optionField(job, "table", { hint });
+const BOMB = "Analyses with measured gross values, a sample in each row.";
 
-const analyses = () =>
-  files("table", "Analyses with measured gross values", {
-    required: "Choose a table first.",
-    hint: "A sample in each row.",
-  });
-const runs = () =>
-  files("table", "Measured runs", {
-    required: "Choose a table first.",
-    hint: "The feed’s analysis, temperature, time, and mass_yield or product_ columns.",
-  });
-const grouping = (placeholder) => text("group", LABELS.group, { placeholder });
-const preset = () => choice("preset", "Forest settings", { "": "Tune them (slower)", paper: "As published" });
-const network = (...further) =>
-  more(
-    "The network",
-    row(
-      text("network.hidden", "Hidden units", { list: true, placeholder: "6, 6" }),
-      number("network.epochs", "Epochs", { placeholder: "15000", large: true }),
-    ),
-    row(
-      number("network.learning_rate", "Learning rate", { placeholder: "0.3" }),
-      number("network.momentum", "Momentum", { placeholder: "0.4" }),
-    ),
-    further,
-  );
-
-function trainHeating() {
-  const method = choice("method", "Method", {
-    adapt: "Adapt the default (from 5 samples)",
-    network: "A new neural network",
-    linear: "A new linear regression",
-  });
-  return tableJob({
-    path: "hhv/train",
-    title: "The new model",
-    action: "Train",
-    source: analyses(),
-    content: [modelName(), method, when(method, ["network"], network(check("early_stopping", "Stop early")))].concat(
-      more(
-        "Options",
-        text("inputs", "Input columns", { list: true, placeholder: "With commas" }),
-        grouping("The sample name"),
-      ),
-    ),
-    exampleValues: async () => ({
-      table: await example("simulated_lab.csv"),
-      save_as: freeName("Example lab (simulated)"),
-    }),
-    waiting: "Your own bomb results make the model fit your laboratory and your fuels.",
-  });
-}
-
-function trainTorrefaction() {
-  const method = choice("method", "Method", {
-    adapt: "Adapt the default (from 1 run)",
-    forest: "New random forests",
-    severity: "A new severity model (many studies)",
-  });
-  const feeds = files("feeds", "Analyses of the feeds", { hint: "Only if the runs have none; joined by sample name." });
-  return tableJob({
-    path: "torrefaction/train",
-    title: "The new model",
-    action: "Train",
-    source: runs(),
-    content: [
-      modelName(),
-      method,
-      when(method, ["adapt"], feeds, modelChoice("torrefaction", { label: "Model to adapt" })),
-      when(method, ["forest"], preset()),
-      when(method, ["forest", "severity"], grouping("study")),
-    ],
-    exampleValues: async () => ({
-      table: await example("own_runs.csv"),
-      feeds: await example("feeds.csv"),
-      save_as: freeName("Example reactor"),
-    }),
-    waiting: "Runs from your own reactor correct the model for it.",
-  });
-}
-
-const studyHeating = () =>
-  tableJob({
-    path: "hhv/study",
-    title: "Heating value study",
-    action: "Run the study",
-    source: analyses(),
-    content: [
-      number("repeats", "Random splits", { placeholder: "50" }),
-      network(),
-      more("An outside test set", files("external", "Samples that nothing is trained on")),
-    ],
-    exampleValues: async () => ({ table: await example("simulated_lab.csv"), repeats: 5, network: { epochs: 2000 } }),
-    waiting:
-      "The published network against linear regression and the correlations, with its depth, settings and importance.",
-  });
-
-const studyTorrefaction = () =>
-  tableJob({
-    path: "torrefaction/study",
-    title: "Torrefaction study",
-    action: "Run the study",
-    source: runs(),
-    content: [preset(), grouping("study")],
-    exampleValues: async () => ({ table: await example("simulated_runs.csv"), preset: "paper" }),
-    waiting: "The published random forests, with feature selection, importance and partial dependence.",
-  });
-
-function studyNir() {
-  const set = calibrationSet();
-  const { form, output } = task({
-    content: set,
-    action: "Run the study",
-    blame: "spectra",
-    slow: true,
-    example: () => set.example(["ash"]),
-    waiting: "PCR, PLS, kernel PLS and SVR, each after the four published pretreatments.",
-    async run(fields, long) {
-      const answer = await long("nir/study", set.withTarget(fields));
-      return answer && resultView(answer, "NIR study", { open: true });
-    },
-  });
-  return narrowSplit(card(null, form), output);
-}
-
-export function page() {
-  return tabs("Task", {
+export const page = () =>
+  tabs("Task", {
     Library: library(),
-    "Train: heating value": trainHeating(),
-    "Train: torrefaction": trainTorrefaction(),
-    "Study: heating value": studyHeating(),
-    "Study: torrefaction": studyTorrefaction(),
-    "Study: NIR": studyNir(),
+    "Train: heating value": taskPage("hhv/train", {
+      action: "Train",
+      title: "The new model",
+      first: [tableOf("hhv/train", BOMB), "save_as", "method"],
+      waiting: "Five or more of your own bomb results make the model fit your laboratory and your fuels.",
+      example: async () => ({ table: await example("simulated_lab.csv"), save_as: freeName("Example lab (simulated)") }),
+    }),
+    "Train: torrefaction": taskPage("torrefaction/train", {
+      action: "Train",
+      title: "The new model",
+      first: ["table", "feeds", "save_as"],
+      waiting: "Runs from your own reactor correct the model for it.",
+      example: async () => ({ table: await example("own_runs.csv"), feeds: await example("feeds.csv"), save_as: freeName("Example reactor") }),
+    }),
+    "Study: heating value": taskPage("hhv/study", {
+      action: "Run the study",
+      title: "Heating value study",
+      first: [tableOf("hhv/study", BOMB), "repeats"],
+      waiting: "The published network against linear regression and the correlations, with its depth, settings and importance.",
+      example: async () => ({ table: await example("simulated_lab.csv"), repeats: 5, network: { epochs: 2000 } }),
+    }),
+    "Study: torrefaction": taskPage("torrefaction/study", {
+      action: "Run the study",
+      title: "Torrefaction study",
+      first: ["table", "preset"],
+      waiting: "The published random forests, with feature selection, importance and partial dependence.",
+      example: async () => ({ table: await example("simulated_runs.csv"), preset: "paper" }),
+    }),
+    "Study: NIR": spectraTask("nir/study", {
+      action: "Run the study",
+      title: "NIR study",
+      first: ["spectra", "references", "target"],
+      waiting: "PCR, PLS, kernel PLS and SVR, each after the four published pretreatments.",
+      example: async () => ({ spectra: await example("nir_simulated.csv"), target: ["ash"] }),
+    }),
   });
-}

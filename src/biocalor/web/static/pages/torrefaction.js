@@ -1,52 +1,33 @@
-import { post } from "../api.js";
-import { card, el, fill, more, row, split, tabs } from "../dom.js";
-import { choice, group, number, setOptions, slider, write } from "../fields.js";
+import { card, el, fill, row, split, tabs } from "../dom.js";
+import { folded, setOptions, slider, write } from "../fields.js";
 import { figure } from "../figures.js";
-import { files, grid, typedOrFile } from "../files.js";
+import { grid } from "../grids.js";
 import { onKept } from "../kept.js";
-import { modelChoice } from "../models.js";
-import {
-  downloads,
-  estimate,
-  estimateTile,
-  onlyRow,
-  remarks,
-  rowNotes,
-  section,
-  sections,
-  tile,
-  titled,
-} from "../results.js";
-import { ANALYSES, sampleField, sampleForm, sampleRequest } from "../sample.js";
+import { madeBy } from "../models.js";
+import { optionField, optionFields, optionsOf, otherOptions } from "../options.js";
+import { alerts, downloads, estimate, estimateTile, findings, onlyRow, remarks, rowTiles, section, sections, titled } from "../results.js";
+import { ANALYSES, isForFiles, sampleField, sampleForm, sampleRequest } from "../sample.js";
 import { table, th } from "../tables.js";
 import { task } from "../task.js";
-import { fixed, spoken } from "../words.js";
+import { spoken } from "../words.js";
 
 export const lead = "What a feed becomes when roasted, and how hot and how long to roast it.";
 
 const PINE = {
   fuel: {
-    ...{ sample: "Pine (typical values)", moisture: 45, ash: 0.4, volatile_matter: 84, fixed_carbon: 15.6 },
-    ...{ carbon: 50.6, hydrogen: 6.2, nitrogen: 0.1, sulfur: 0.01, oxygen: 42.68, hhv: 20.3 },
+    ...{ sample: "Typical values", moisture: 45, ash: 0.4, volatile_matter: 84, fixed_carbon: 15.6 },
+    ...{ carbon: 50.6, hydrogen: 6.2, nitrogen: 0.1, sulfur: 0.01, oxygen: 42.68 },
   },
+  fuel_type: "Pine",
+  measured: { value: 20.3, kind: "hhv_dry" },
 };
 const RUN_COLUMNS = {
-  temperature: "Temp. (°C)",
-  time: "Time (min)",
-  mass_yield: "Mass yield (%)",
-  "product_hhv (dry)": "Gross value (MJ/kg)",
-  "product_ash (dry)": "Ash (%)",
-  "product_volatile_matter (dry)": "Volatiles (%)",
-};
-const LIMITS = {
-  min_hhv: ["Gross value, least", "MJ/kg"],
-  min_lhv: ["Net value, least", "MJ/kg"],
-  min_yield: ["Mass yield, least", "%"],
-  max_ash: ["Ash, most", "%"],
-  max_o_c: ["O/C by mass, most"],
-  max_h_c: ["H/C by mass, most"],
-  min_fuel_ratio: ["Fuel ratio, least"],
-  max_fuel_ratio: ["Fuel ratio, most"],
+  "Temperature (°C)": "Temp. (°C)",
+  "Time (min)": "Time (min)",
+  "Mass yield (%)": "Mass yield (%)",
+  "Product gross calorific value (MJ/kg, dry)": "Gross value (MJ/kg)",
+  "Product ash (% dry)": "Ash (%)",
+  "Product volatile matter (% dry)": "Volatiles (%)",
 };
 const SETTLED_MS = 400;
 
@@ -56,11 +37,6 @@ const productTiles = (product) => [
   estimateTile("Gross value, dry", product, "hhv_dry", "MJ/kg", 2),
   estimateTile("Net value, dry", product, "lhv_dry", "MJ/kg", 2),
 ];
-
-const leftOut = (answer) =>
-  answer.about.messages
-    .filter((message) => message.includes("left out"))
-    .map((message) => el("p.notice", message));
 
 function productTable(product) {
   const names = [...ANALYSES, "fuel_ratio", "o_c", "h_c"].filter((name) => product[`predicted_${name}`] != null);
@@ -85,7 +61,7 @@ function liveView() {
   const [head, tiles, notes, plots, caption, rest] = [
     "div",
     "div.tiles",
-    "div",
+    "div.stack",
     "div.figures",
     "p.hint",
     "div.stack",
@@ -108,15 +84,12 @@ function liveView() {
       titled(`${product.sample} at ${product.temperature} °C for ${product.time} min`, answer.id && downloads(answer)),
     );
     fill(tiles, productTiles(product));
-    fill(notes, rowNotes(product), leftOut(answer));
-    fill(rest, productTable(product), remarks(answer));
+    fill(notes, alerts(answer));
+    fill(rest, productTable(product), madeBy(answer), remarks(answer));
     if (!answer.sections) return moveStars(product);
     const [part] = answer.sections;
     [drawn, mapped] = [product, part.figures[0]?.data[0].type === "contour"];
-    caption.textContent = [
-      part.text,
-      ...answer.about.messages.filter((message) => /own run|lab runs/.test(message)),
-    ].join(" ");
+    caption.textContent = [part.text, ...answer.remarks.findings].join(" ");
     if (node.isConnected && plots.childElementCount === part.figures.length) {
       await Promise.all(part.figures.map((content, at) => plots.children[at].update(content)));
     } else {
@@ -129,19 +102,19 @@ function liveView() {
 
 function prediction(feed) {
   const sliders = row(
-    slider("temperature", "Temperature", { unit: "°C", min: 200, max: 300, step: 1, value: 270 }),
+    slider("temperature", "Temperature", { unit: "°C", min: 190, max: 350, step: 1, value: 270 }),
     slider("time", "Time at temperature", { unit: "min", min: 10, max: 180, step: 1, value: 30 }),
   );
   const view = liveView();
   let [moving, busy, behind, settling] = [false, false, false, 0];
-  const job = task({
-    content: sliders,
+  const job = task("torrefaction/predict", {
     action: "Predict",
+    first: [sliders],
     shared: [feed],
+    omit: isForFiles,
     waiting: "Enter a feed and press Predict, or try the example. Then move the sliders.",
-    example: async () => write(feed, PINE),
-    run: async (inputs) =>
-      view.show(await post(`torrefaction/predict?${moving ? "keep=false" : "sections=true"}`, sampleRequest(inputs))),
+    example: async () => PINE,
+    run: async (inputs, send) => view.show(await send(sampleRequest(inputs), moving ? "keep=false" : "sections=true")),
   });
 
   // One request at a time, always for the latest position. Whole figures and downloads follow once the sliders rest.
@@ -164,86 +137,61 @@ function prediction(feed) {
     }, SETTLED_MS);
     follow();
   };
-  return { ...job, panel: [card(null, job.form), job.output] };
+  return job.panel;
 }
+
+/** A job that answers for the feed with a few figures, under a title that `titleOf(row)` gives. */
+const summarised = (titleOf, further) => async (inputs, send) => {
+  const answer = await send(sampleRequest(inputs), "");
+  const found = onlyRow(answer, sampleField);
+  const [tiles, report] = await Promise.all([rowTiles(answer), sections(answer)]);
+  tiles.append(...(further?.(found) ?? []));
+  const summary = card(null, titled(titleOf(found), downloads(answer)), tiles, findings(answer), alerts(answer), madeBy(answer), remarks(answer));
+  return [summary, report.map(section)];
+};
 
 function design(feed) {
-  const limits = Object.entries(LIMITS).map(([name, [label, unit]]) => number(name, label, { unit }));
-  const inputs = el(
-    "div.stack",
-    group("limits", "Specification of the dry product", el("div.row.four", limits)),
-    el(
-      "div.row.four",
-      number("chance", "Chance", { unit: "%", placeholder: "90" }),
-      number("time", "Fixed time", { unit: "min", placeholder: "Any" }),
-    ),
-  );
-  const job = task({
-    content: inputs,
+  const job = "torrefaction/design";
+  const limits = Object.keys(optionsOf(job)).filter((name) => /^m(in|ax)_/.test(name));
+  const verdict = ({ meets_specification: meets, temperature }) =>
+    meets ? (temperature == null ? "The feed needs no roasting" : "These conditions meet the specification") : "Nothing meets it; this comes nearest";
+  return task(job, {
     action: "Find the conditions",
+    first: [el("div.row.four.ends", limits.map((name) => optionField(job, name, { hint: undefined }))), ["time", "chance"]],
     shared: [feed],
-    blame: "limits",
-    waiting: "Give one limit or more. You get the conditions that meet them with the best energy yield.",
-    async example() {
-      write(feed, PINE);
-      write(inputs, { min_hhv: 21, max_o_c: 0.8 });
-    },
-    async run(given) {
-      const answer = await post("torrefaction/design", sampleRequest(given));
-      const plan = onlyRow(answer, sampleField);
-      const wet = plan.wet_feed_per_product != null;
-      const tiles = [
-        tile("Temperature", `${plan.temperature}`, "°C"),
-        tile("Time", `${plan.time}`, "min"),
-        tile("Chance to meet it", fixed(plan.chance, 0), "%"),
-        tile(
-          `${wet ? "Wet" : "Dry"} feed needed`,
-          fixed(wet ? plan.wet_feed_per_product : plan.dry_feed_per_product, 2),
-          "t",
-          "per tonne of product",
-        ),
-      ];
-      const title = plan.meets_specification
-        ? "These conditions meet the specification"
-        : "Nothing meets it; this comes nearest";
-      const summary = card(
-        null,
-        titled(title, downloads(answer)),
-        el("div.tiles", tiles, productTiles(plan)),
-        rowNotes(plan),
-        leftOut(answer),
-        remarks(answer),
-      );
-      return [summary, (await sections(answer)).map(section)];
-    },
-  });
-  return { ...job, panel: [card(null, job.form), job.output] };
+    omit: isForFiles,
+    waiting: "Give one limit or more on the dry product. You get the conditions that just meet them.",
+    example: async () => ({ ...PINE, min_hhv: 22 }),
+    run: summarised(verdict, (plan) => productTiles(plan).slice(1)),
+  }).panel;
 }
 
+const balance = (feed) =>
+  task("torrefaction/balance", {
+    action: "Balance the plant",
+    first: [el("div.row.three", optionFields("torrefaction/balance", ["feed_rate", "temperature", "time"])), ["dryer_heat", "losses"]],
+    shared: [feed],
+    omit: (name) => isForFiles(name) || name === "moisture",
+    waiting: "The flows of product, water and gas, and whether the plant heats itself.",
+    example: async () => ({ ...PINE, feed_rate: 1000, temperature: 280, time: 30 }),
+    run: summarised(() => "Mass and heat flows"),
+  }).panel;
+
 export function page() {
+  const job = "torrefaction/predict";
   const sample = sampleForm();
-  const kept = choice("kept", "Take a kept sample", {});
+  const kept = el("select", { ariaLabel: "Take a kept sample" });
   onKept((samples) => {
     kept.hidden = !samples.length;
-    setOptions(kept.control, [["", "Choose…"], ...samples.map(({ row: { sample: name } }, at) => [`${at}`, name])]);
-    kept.oninput = () => kept.read() && write(sample, samples[kept.read()].inputs);
+    setOptions(kept, [["", "Take a kept sample…"], ...samples.map(({ row: { sample: name } }, at) => [`${at}`, name])]);
+    kept.onchange = () => kept.value && write(sample, samples[kept.value].inputs);
   });
-  const runs = typedOrFile(
-    "Own runs",
-    grid("runs", "Own runs", RUN_COLUMNS, {
-      rows: 2,
-      hint: "Runs of this feed. Give what you measured of the dry product; one value is enough.",
-    }),
-    files("runs", "Table of runs", { hint: "Temperature, time, and mass_yield or product_ columns." }),
-  );
-  const feed = el(
-    "div.stack",
-    sample,
-    modelChoice("torrefaction"),
-    more("Own runs: correct the model for your reactor", runs),
-  );
-  const jobs = { "Predict the product": prediction(feed), "Design to a specification": design(feed) };
-  const panels = tabs("Task", Object.fromEntries(Object.entries(jobs).map(([title, job]) => [title, job.panel])));
-  feed.onkeydown = (event) => event.key === "Enter" && event.target.type === "text" && jobs[panels.selected].start();
-  return split(card("Feed", kept, feed), panels);
+  const hint = "Runs of this feed. Give what you measured of the dry product; one value is enough.";
+  const typed = grid("runs", "Own runs", RUN_COLUMNS, { rows: 2, hint, isNamedIn: (text) => /\bRow \d/.test(text) });
+  const file = optionField(job, "runs", { label: "Or a table of runs", hint: "A yield may also be given as kg/h of feed and of product." });
+  const reading = otherOptions(job, [], (name) => name.startsWith("runs_reading."));
+  const runs = folded("Own runs: correct the model for your reactor", typed, file, reading);
+  const feed = el("div.stack", sample, optionField(job, "model"), runs);
+  const panels = { "Predict the product": prediction(feed), "Design to a specification": design(feed), "Plant balance": balance(feed) };
+  return split(card("Feed", kept, feed), tabs("Task", panels));
 }
