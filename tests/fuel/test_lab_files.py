@@ -208,3 +208,10 @@ def test_samples_side_by_side_each_with_both_bases():
     content = ",,fir,,oak,\nParameter,Unit,ar,dry,ar,dry\nMoisture,%,10,,20,\nAsh,%,0.9,1,1.6,\nCarbon,%,,50,40,50\n"
     fuels = read_fuels(text(content))
     assert fuels.names.to_list() == ["fir", "oak"] and fuels.dry["ash"].tolist() == [1, 2]
+
+
+def test_a_small_doubt_about_the_ash_stops_a_grade_but_no_heating_value():
+    row = {"fuel_type": "spruce pellets", "moisture": 8, "ash": 0.68}
+    assert hhv.predict(row)["predicted_lhv_ar"] == hhv.predict(row, basis="dry")["predicted_lhv_ar"] > 16
+    assert "Which basis" in fuel.grade(row, scheme="enplus")["notes"]
+    assert "Which basis" in hhv.predict({**row, "moisture": 50, "ash": 5})["notes"]

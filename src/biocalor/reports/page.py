@@ -62,8 +62,12 @@ def plain(value: Any) -> Any:
 
 
 def styled(figure: Figure) -> Figure:
-    """A figure ready for plotly.js."""
-    return plain({"data": figure["data"], "layout": {**figure["layout"], "template": TEMPLATE}})
+    """A figure ready for plotly.js, with its titles in words."""
+    layout = plain({**figure["layout"], "template": TEMPLATE})
+    for part in (layout, layout.get("xaxis", {}), layout.get("yaxis", {})):
+        if "text" in part.get("title", {}):
+            part["title"]["text"] = in_words(part["title"]["text"])
+    return {"data": plain(figure["data"]), "layout": layout}
 
 
 def plotly_figures(result: Result) -> list[Any]:

@@ -70,7 +70,8 @@ ANALYSIS = [
     _content(
         "ash",
         "Ash",
-        "a, ac, ash, ash yield, ashes, cenizas, ceniza, asche, aschegehalt, aschengehalt, cendres, cinzas, ceneri, popiol, "
+        "a, ac, ash, ash yield, ashes, cenizas, ceniza, asche, aschegehalt, "
+        "aschengehalt, cendres, cinzas, ceneri, popiol, "
         "popiolu, aska, askhalt",
     ),
     _content(

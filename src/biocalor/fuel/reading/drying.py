@@ -19,10 +19,11 @@ from biocalor.tables.notes import Notes
 from biocalor.tables.table import Table
 
 _MOST_UNSTATED = 3  # heating values whose bases are searched together
+_LITTLE_ASH = 2.0  # points, or 0.4 MJ/kg: a quarter of the interval that type and ash give
 _WHOLE = 99.7  # a sum of elements that leaves no room for ash
 
 
-def dry_fuels(table: Table, columns: list[Column], stated: Stated, notes: Notes) -> Fuels:
+def dry_fuels(table: Table, columns: list[Column], stated: Stated, notes: Notes, for_heat: bool) -> Fuels:
     told = [column for column in columns if column.name not in ENERGIES or column.basis]
     verdict = decide(told, stated, ~notes.failed)
     reading, question = verdict.reading, None
@@ -30,10 +31,16 @@ def dry_fuels(table: Table, columns: list[Column], stated: Stated, notes: Notes)
     messages = [*_on_basis(verdict, told), *fill_moisture(columns, reading, moisture, notes)]
     dry = to_dry(columns, reading, moisture)
     for rival in verdict.rivals:
+        other = to_dry(columns, rival, moistures(columns, rival, len(table)))
+        if for_heat and _only_a_little_ash(columns, dry, other):
+            messages[0] = Guess(
+                f"The ash is taken as dry, as labs report it. If it is not, {setting(basis=rival.basis)}."
+            )
+            break
         question = Question(
             "Which basis are the analyses on?", {f"they are {one}": dict(one.options()) for one in (reading, rival)}
         )
-        notes.error(differing(dry, to_dry(columns, rival, moistures(columns, rival, len(table)))), str(question))
+        notes.error(differing(dry, other), str(question))
     if not question and (unstated := _possible_bases(columns, stated, reading, moisture)):
         columns, question = _with_energy_bases(unstated, columns, reading, dry, moisture, notes, messages)
         dry |= {
@@ -67,6 +74,12 @@ def dry_fuels(table: Table, columns: list[Column], stated: Stated, notes: Notes)
     return Fuels(
         table, dry, total, moisture["ad"], notes, messages, {}, _below(columns), derived, question, basis=reading.basis
     )
+
+
+def _only_a_little_ash(columns: list[Column], dry: Values, other: Values) -> bool:
+    """Whether the basis touches nothing but the ash, and that by too little to matter for a heating value."""
+    unstated = {column.name for column in columns if column.name in COMPOSITION and not column.basis}
+    return unstated == {"ash"} and not (np.abs(dry["ash"] - other["ash"]) > _LITTLE_ASH).any()
 
 
 def _below(columns: list[Column]) -> dict[str, Mask]:

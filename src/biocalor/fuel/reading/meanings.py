@@ -146,7 +146,7 @@ def _unclear(header: str, meaning: Header) -> str:
 
 
 def unused_columns(table: Table, meanings: Mapping[str, Header], overrides: Mapping[str, str]) -> list[str]:
-    """A message for each unused column of numbers that looks like a heating value, or like a quantity that is lacking."""
+    """A message for each unused column of numbers that looks like a heating value, or like a lacking quantity."""
     lacking = {*COMPOSITION, "moisture"} - {one.name.removesuffix("_ar") for one in meanings.values()} - set(overrides)
     messages: list[str] = []
     for header in table.columns:

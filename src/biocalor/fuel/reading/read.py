@@ -81,8 +81,13 @@ def read_fuel_table(source: TableSource, options: FuelOptions) -> Table:
     return table
 
 
-def read_fuels(source: TableSource, *, prefix: str = "", **options: Unpack[FuelOptions]) -> Fuels:
-    """The fuels of a table. With ``prefix="product_"``, the products that it describes, which may be none."""
+def read_fuels(
+    source: TableSource, *, prefix: str = "", for_heat: bool = False, **options: Unpack[FuelOptions]
+) -> Fuels:
+    """The fuels of a table. With ``prefix="product_"``, the products that it describes, which may be none.
+
+    A job that is ``for_heat`` alone holds no content against a limit, so a small doubt about the ash does not stop it.
+    """
     if unknown := set(options) - set(FuelOptions.__annotations__):
         raise TypeError(f"unknown option {', '.join(sorted(unknown))}")
     for name in ("basis", "ultimate_basis"):
@@ -114,7 +119,8 @@ def read_fuels(source: TableSource, *, prefix: str = "", **options: Unpack[FuelO
     )
     with np.errstate(all="ignore"):
         parts = [
-            _read_part(part, meanings, options) for part in (table.split() if table.parts and not stated else [table])
+            _read_part(part, meanings, options, for_heat)
+            for part in (table.split() if table.parts and not stated else [table])
         ]
     fuels = parts[0] if len(parts) == 1 else _joined(table, parts)
     fuels.meanings, fuels.unclear, fuels.fuel_type, fuels.typed = (
@@ -129,7 +135,7 @@ def read_fuels(source: TableSource, *, prefix: str = "", **options: Unpack[FuelO
     return fuels
 
 
-def _read_part(table: Table, meanings: Mapping[str, Header], options: FuelOptions) -> Fuels:
+def _read_part(table: Table, meanings: Mapping[str, Header], options: FuelOptions, for_heat: bool) -> Fuels:
     """Each file or sheet is told from its own evidence, since it may come from another lab."""
     meanings = {header: meaning for header, meaning in meanings.items() if header in table.frame.schema}
     notes, remarks = table.notes(), list[str]()
@@ -148,7 +154,7 @@ def _read_part(table: Table, meanings: Mapping[str, Header], options: FuelOption
         )
     flags = options.get("water_in_elements", False), options.get("oxygen_holds_ash", False)
     fuels = dry_fuels(
-        table, columns, Stated(options.get("basis") or titled, options.get("ultimate_basis"), *flags), notes
+        table, columns, Stated(options.get("basis") or titled, options.get("ultimate_basis"), *flags), notes, for_heat
     )
     fuels.messages[:0] = remarks
     return fuels

@@ -34,7 +34,7 @@ def predict(table: TableSource, *, model: ModelChoice = None, **options: Unpack[
     prediction checks it.
     """
     chosen = load(model)
-    fuels = read_fuels(table, **options)
+    fuels = read_fuels(table, for_heat=True, **options)
     values = heating_values(fuels, chosen)
     estimate, used = values.estimate, type_columns(fuels, chosen)
     for rows, sentence in estimate.warnings:

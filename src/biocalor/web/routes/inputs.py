@@ -128,14 +128,14 @@ def example(name: str) -> Response:
 
 
 @router.post("/fuel/read")
-def read_columns(body: FuelsBody, held: Held, page: FromPage) -> TableReading:
+def read_columns(body: FuelsBody, held: Held, page: FromPage, for_heat: bool = False) -> TableReading:
     """What each column is read as. It answers even where a job would refuse the table, so that it can be corrected."""
     options = held.arguments(_FUELS, body)
     with spelled(spelling(_FUELS, page)):
         table, question = read_fuel_table(options.pop("table"), cast(FuelOptions, options)), None
         meanings = interpret(table, body.columns or {})
     with suppress(InputError):
-        question = read_fuels(table, **options).question
+        question = read_fuels(table, for_heat=for_heat, **options).question
     choices = [Choice(text=words, options=picked) for words, picked in question.answers.items()] if question else []
     columns = []
     for column in table.frame.head(20).get_columns()[:MAX_COLUMNS]:

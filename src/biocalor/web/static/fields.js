@@ -111,7 +111,7 @@ export function check(name, label, { usual, ...options } = {}) {
 export function ticks(name, label, empty) {
   const boxes = el("div.boxes");
   let offered = [];
-  const state = () => [...boxes.querySelectorAll(":checked")].map((box) => box.value);
+  const state = () => [...boxes.querySelectorAll(":checked")].map((box) => box.value).sort();
   function show(ticked) {
     const box = (value) => el("label.check", el("input", { type: "checkbox", value, checked: ticked.includes(value) }), value);
     fill(boxes, offered.length ? offered.map(box) : el("p.hint", empty));

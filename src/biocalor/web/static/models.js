@@ -46,10 +46,10 @@ export function modelChoices(area, name, label) {
 }
 
 /** The models that made an answer, each with its error. */
-export function madeBy({ about: origin }) {
+export function madeBy({ about: origin, model: made }) {
   const sums = Object.keys(origin).filter((key) => key.endsWith("checksum")).map((key) => origin[key]);
-  const used = models.filter(({ checksum }) => sums.some((text) => checksum && text.includes(checksum)));
-  const named = used.map((model) => `Model: ${nameOf(model)}. ${model.error}`);
+  const used = models.filter(({ name, checksum }) => checksum && (!made || name === made));
+  const named = sums.map((text) => used.find(({ name, checksum }) => text.includes(checksum) && origin.model === `${name}.biocalor`) ?? used.find(({ checksum }) => text.includes(checksum))).filter(Boolean).map((model) => `Model: ${nameOf(model)}. ${model.error}`);
   return (named.length ? named : origin.model ? [`Model: ${origin.model}.`] : []).map((text) => el("p.hint.made-by", text));
 }
 

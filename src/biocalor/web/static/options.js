@@ -54,7 +54,9 @@ function control(path, option) {
   const { label, hint, takes, type, usual, required } = option;
   const name = path.split(".").pop();
   const needed = required && (takes?.endsWith("model") ? "Choose a model." : `Give the ${label.toLowerCase()} first.`);
-  if (takes === "table" || takes === "spectra") return files(path, label, { multiple: true, required: needed, hint });
+  if (takes === "table" || takes === "spectra") {
+    return files(path, label, { multiple: true, required: needed, hint: hint?.replace(/,? or folders of them/, "") });
+  }
   if (takes) {
     const area = takes.replace(" model", "");
     if (type === "array") return modelChoices(area, path, label);
@@ -63,7 +65,7 @@ function control(path, option) {
   if (type === "boolean") return check(path, label, { hint, usual });
   const listed = option.enum ?? (option.const && [option.const]);
   const offered = listed ? Object.fromEntries(listed.map((one) => [one, CHOICES[one] ?? capital(one)])) : OFFERED[name];
-  if (offered) return choice(path, label, usual ? offered : { "": "Not set", ...offered }, { hint, usual });
+  if (offered) return choice(path, label, usual ? offered : { "": OFFERED[name] ? "None" : "Automatic", ...offered }, { hint: OFFERED[name] ? undefined : hint, usual });
   if (type === "number" || type === "integer") {
     return number(path, label, { hint, placeholder: usual ?? "", whole: type === "integer" });
   }

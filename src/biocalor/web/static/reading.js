@@ -18,7 +18,7 @@ export function readingPanels(job, roots, settled) {
     const prefix = at ? `${name}_reading.` : "";
     const source = fields.find((node) => node.fieldName === name && node.files);
     const own = Object.fromEntries(OPTIONS.map((one) => [one, fields.find((node) => node.fieldName === prefix + one)]));
-    return source && own.columns ? [reader(source, own, settled)] : [];
+    return source && own.columns ? [reader(source, own, settled, `fuel/read?for_heat=${job === "hhv/predict"}`)] : [];
   });
   return {
     panels: readers.map((one) => one.panels),
@@ -28,9 +28,9 @@ export function readingPanels(job, roots, settled) {
   };
 }
 
-function reader(source, options, settled) {
+function reader(source, options, settled, path) {
   const [question, list, summary] = [el("div"), el("div"), el("span")];
-  const panel = Object.assign(more([`Columns of “${source.label}”`, summary], list), { hidden: true, className: "card" });
+  const panel = Object.assign(more([/table/i.test(source.label) ? "Columns" : `Columns of the ${source.label.toLowerCase()}`, summary], list), { hidden: true, className: "card" });
   let [columns, answered, turn] = [[], [], 0];
 
   function set(name, value) {
@@ -103,7 +103,7 @@ function reader(source, options, settled) {
   async function inspect() {
     const mine = ++turn;
     const given = Object.fromEntries(Object.entries(options).map(([name, node]) => [name, node?.read()]));
-    const found = source.files().length && (await post("fuel/read", { ...given, table: source.files() }).catch(() => null));
+    const found = source.files().length && (await post(path, { ...given, table: source.files() }).catch(() => null));
     if (mine === turn) {
       ask(found || { choices: [] });
       panel.hidden = !found && !(given.columns && source.files().length);

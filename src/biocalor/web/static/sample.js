@@ -11,6 +11,8 @@ export const ANALYSES = [...PROXIMATE, ...ELEMENTS];
 const MEASURED = ["lhv_ar", "hhv_ar", "hhv_dry", "lhv_dry", "hhv_ad"];
 const HEADERS = { moisture: "Total moisture", moisture_ad: "Moisture of the analysis sample" };
 
+const unitOf = (name, chosen) => (name === "ash" || name.startsWith("moisture") ? "%" : chosen);
+
 /** Whether an option concerns files, which a typed sample has no use for. */
 export const isForFiles = (name) => ["table", "columns", "sheet", "encoding"].includes(name);
 
@@ -18,15 +20,16 @@ export function sampleForm() {
   const option = (name, changes) => optionField("hhv/predict", name, { hint: undefined, ...changes });
   const content = (name, label = spoken(name)) => number(`fuel.${name}`, label, { below: true });
   const [whole, elements] = [option("basis", { usual: "dry" }), option("ultimate_basis")];
-  const unit = choice("unit", "Contents in", { "%": "wt%", "g/kg": "g/kg", fraction: "Fractions" });
+  const unit = choice("unit", "Further analyses in", { "%": "wt%", "g/kg": "g/kg", fraction: "Fractions" });
   const [proximate, ultimate] = [el("p.sum"), el("p.sum")];
-  const analysed = content("moisture_ad");
+  const analysed = content("moisture_ad", `${HEADERS.moisture_ad} (%)`);
   const kinds = [["", "Choose…"], ...MEASURED.map((name) => [name, spoken(name)])];
   const energyUnits = Object.keys(about.energy_units).map((name) => [name, name]);
   const node = el(
     "div.stack",
     row(text("fuel.sample", "Sample name"), option("fuel_type", { usual: "Such as spruce pellets" })),
-    el("div.row.analysis.three", content("moisture", "Moisture as received"), content("ash"), whole),
+    el("div.row.analysis.three", content("moisture", "Moisture (%)"), content("ash", "Ash (%)"), whole),
+    el("p.hint", "The moisture is that of the fuel as received. The basis is that of the ash and the further analyses."),
     analysed,
     group(
       "measured",
@@ -47,7 +50,7 @@ export function sampleForm() {
   const control = (name) => fieldsIn(node).find((one) => one.fieldName === name).control;
   function typed(name) {
     const cell = control(`fuel.${name}`).value.trim();
-    return (cell.startsWith("<") ? parseNumber(cell.slice(1)) / 2 : parseNumber(cell)) * about.mass_units[unit.control.value];
+    return (cell.startsWith("<") ? parseNumber(cell.slice(1)) / 2 : parseNumber(cell)) * about.mass_units[unitOf(name, unit.control.value)];
   }
 
   function showSum(place, parts, on, waterInside) {
@@ -78,7 +81,7 @@ const headerOf = (name) => HEADERS[name] ?? spoken(name);
 
 /** A form's values as a request, with the sample as a table of one row. Its headers are words, as messages quote them. */
 export function sampleRequest({ fuel: { sample = "Sample", ...contents } = {}, measured = {}, unit, ...rest }) {
-  const cells = Object.entries(contents).map(([name, value]) => [`${headerOf(name)} (${unit})`, value]);
+  const cells = Object.entries(contents).map(([name, value]) => [`${headerOf(name)} (${unitOf(name, unit)})`, value]);
   if (measured.value !== undefined) {
     if (!measured.kind) throw new Problem("Say whether it is gross or net, and on which basis.", "measured.kind");
     const [kind, basis] = measured.kind.split("_");

@@ -28,7 +28,7 @@ function describe(fields, source, where, form) {
     if (state.length === asked.length && state.every((one, at) => one === asked[at])) return;
     const mine = ++turn;
     [asked, found.textContent] = [state, ""];
-    if (!source.files().length) return fields.target?.offer([]);
+    if (!source.files().length) return fields.target?.offer?.([]);
     try {
       const read = await post("nir/read", Object.fromEntries(OPTIONS.map((name, at) => [name, given[at]?.read()])));
       if (mine !== turn) return;
@@ -40,7 +40,7 @@ function describe(fields, source, where, form) {
         where.suggest(0, Object.keys(read.instruments)).suggest(1, Object.values(read.instruments).flat());
         where.closest("details")?.setAttribute("open", "");
       }
-      fields.target?.offer(read.numeric_columns);
+      fields.target?.offer?.(read.numeric_columns);
     } catch ({ message }) {
       if (mine === turn) (fields.references?.isNamedIn(message) ? fields.references : source).complain(message);
     }

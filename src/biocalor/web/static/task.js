@@ -48,7 +48,7 @@ export function task(job, { action, title, first = [], shared = [], omit = () =>
   const error = el("p.error", { role: "alert", hidden: true });
   const status = el("p.hint", { role: "status" });
   const submit = el("button.primary", action);
-  const undo = button("Undo the example", () => putBack(), { hidden: true });
+  const undo = button("Undo", () => putBack(), { hidden: true, className: "quiet", ariaLabel: "Undo the example" });
   const tryExample = example && button("Try an example", () => loadExample().catch(report));
   const form = el("form.stack", { noValidate: true, "data-job": job ?? "" }, inputs, el("div.actions", submit, tryExample, undo), error, status);
   const reading = readingPanels(job, roots, () => (slow ? mark() : start({ quietly: true })));

@@ -14,7 +14,7 @@ import { capital, fixed, spoken } from "../words.js";
 export const lead = "What one fuel gives when burnt. Its kind is enough to start; each analysis narrows the answer.";
 
 const UNITS = { "MJ/kg": 2, "kWh/kg": 3, "kcal/kg": 0, "Btu/lb": 0 };
-const EXAMPLE = { fuel: { sample: "Typical values", moisture: 7.5, ash: 0.4 }, fuel_type: "Spruce pellets" };
+const EXAMPLE = { fuel: { sample: "Pellets, typical values", moisture: 7.5, ash: 0.4 }, fuel_type: "Spruce pellets" };
 
 function pelletClass({ status, class: sure, best_possible_class: best }) {
   if (status === "error") return "–";

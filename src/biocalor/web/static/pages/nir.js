@@ -34,14 +34,14 @@ const use = () => ({
     waiting: "Each spectrum gets a value, an interval, and a warning if it is unlike the calibration’s samples.",
     example: withModel(async () => ({ ...(await fresh()), average: true })),
   }),
-  "Heating value and class": spectraTask("nir/fuel", {
+  "To fuel": spectraTask("nir/fuel", {
     action: "Predict",
     title: "Fuels",
     first: ["model", "spectra", "average", ["moisture", "scheme"]],
     waiting: "From each spectrum to its net value, its class and, if you like, its torrefied product.",
     example: withModel(async () => ({ ...(await fresh()), average: true, scheme: "ENplus" })),
   }),
-  "Files to a table": spectraTask("nir/convert", {
+  "Convert files": spectraTask("nir/convert", {
     action: "Convert",
     title: "Spectra",
     first: ["spectra"],
@@ -61,7 +61,7 @@ const build = () => ({
   Calibrate: spectraTask("nir/train", {
     action: "Calibrate",
     title: "The calibration",
-    first: ["spectra", "references", "target", ["save_as", "basis"]],
+    first: ["spectra", "references", "target", "save_as", "basis"],
     waiting: "The calibration is validated on samples that it never saw.",
     example: async () => ({ spectra: await known(), ...TRAINING, save_as: freeName(MODEL) }),
   }),
@@ -88,7 +88,7 @@ const maintain = () => ({
     waiting: "Bias, slope and error on new samples that the lab has analysed.",
     example: withModel(analysed),
   }),
-  "Pick samples for the lab": spectraTask("nir/select", {
+  "Pick samples": spectraTask("nir/select", {
     action: "Pick",
     title: "Samples to analyse",
     first: ["model", "spectra", "count"],

@@ -15,7 +15,7 @@ export const lead = "What a feed becomes when roasted, and how hot and how long 
 
 const PINE = {
   fuel: {
-    ...{ sample: "Typical values", moisture: 45, ash: 0.4, volatile_matter: 84, fixed_carbon: 15.6 },
+    ...{ sample: "Pine, typical values", moisture: 45, ash: 0.4, volatile_matter: 84, fixed_carbon: 15.6 },
     ...{ carbon: 50.6, hydrogen: 6.2, nitrogen: 0.1, sulfur: 0.01, oxygen: 42.68 },
   },
   fuel_type: "Pine",
@@ -102,7 +102,7 @@ function liveView() {
 
 function prediction(feed) {
   const sliders = row(
-    slider("temperature", "Temperature", { unit: "°C", min: 190, max: 350, step: 1, value: 270 }),
+    slider("temperature", "Temperature", { unit: "°C", min: 200, max: 350, step: 1, value: 270 }),
     slider("time", "Time at temperature", { unit: "min", min: 10, max: 180, step: 1, value: 30 }),
   );
   const view = liveView();
