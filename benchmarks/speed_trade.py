@@ -1,8 +1,12 @@
 """Speed of the fuel jobs, on simulated loads and lots."""
 
+import io
+import runpy
 import sys
+from contextlib import redirect_stdout
 from datetime import date
 from functools import partial
+from unittest.mock import patch
 
 import numpy as np
 import polars as pl
@@ -60,18 +64,23 @@ def lots(rows):
     )
 
 
+def run_here(script):
+    with patch.object(sys, "argv", script), redirect_stdout(io.StringIO()):
+        runpy.run_path(script[0])
+
+
 def interfaces(name, rows, files, flags, options, server, peer=None):
-    """A job as a command, beside its peer's script; in Python; and over HTTP, with the upload and every row."""
-    work, size, repeats = f"fuel {name}", f"{rows:,} rows", 7 if rows <= 20_000 else 1
+    """File to file as a command and in Python, beside the peer's script; and over HTTP, with every row."""
+    work, size, repeats = f"fuel {name}", f"{rows:,} rows", 7 if rows <= 20_000 else 3
     first, *others = files.values()
     out = first.with_name("out.csv")
-    theirs = ()
-    if peer:
-        theirs = peer, time_process([sys.executable, HERE / f"peers/{name}.py", *files.values(), out], repeats)[0]
+    script = [str(path) for path in (HERE / f"peers/{name}.py", *files.values(), out)]
+    theirs = (peer, time_process([sys.executable, *script], repeats)[0]) if peer else ()
     command = [*BIOCALOR, "fuel", name, first, *(["--analyses", *others] if others else []), *flags.split(), "-o", out]
     yield Timing(work, "command", size, *time_process(command, repeats), *theirs)
-    call = partial(getattr(fuel, name), **files, **options)
-    yield Timing(work, "Python", size, time_call(call, max(repeats, 3 if rows < 1_000_000 else 1)))
+    theirs = (peer, time_call(partial(run_here, script), repeats)) if peer else ()
+    ours = time_call(lambda: getattr(fuel, name).run(**files, **options).save(out), repeats)
+    yield Timing(work, "Python", size, ours, None, *theirs)
     if rows < 1_000_000:
         uploads = {key: path.read_bytes() for key, path in files.items()}
         yield server.timed(work, size, partial(server.whole_job, f"fuel/{name}", uploads, options), 3)

@@ -1,6 +1,7 @@
 """Columns whose headers give their own units, and the weights and stocks among them in tonnes as received."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -102,7 +103,11 @@ def unit_of(fuels: Fuels, header: str, more: str = "") -> Unit:
 
 
 def numbers_of(fuels: Fuels, header: str, *, thousands: bool | None = None, signed: bool = False) -> Array:
-    numbers = read_numbers(fuels.table, header, fuels.notes, thousands=thousands)
+    table, cells = fuels.table, fuels.table.frame[header]
+    if cells.dtype == pl.String and cells.head(100).str.contains(r"\pL\s*$").any():  # cells that repeat the unit
+        units = "|".join(map(pl.escape_regex, re.findall(r"[^\s(\[,]*[^\W\d]\d?", header)))
+        table = replace(table, frame=table.frame.with_columns(cells.str.replace(rf"(?i)(\d)\s*({units})\s*$", "$1")))
+    numbers = read_numbers(table, header, fuels.notes, thousands=thousands)
     fuels.notes.error(numbers.below, '{}: "{}" is no exact number.', header, fuels.table.frame[header])
     if not signed:
         fuels.notes.error(numbers.values < 0, "{} is {}; it cannot be negative.", header, numbers.values)

@@ -64,6 +64,8 @@ def test_conflicting_limits_are_named(feeds):
 def test_a_bad_feed_is_left_out_of_a_search_but_spoils_a_given_mix(feeds):
     feeds[1]["carbon"] = "?!"
     assert fuel.blend(feeds)["status"].to_list() == ["ok", "error", "ok"]
+    with pytest.raises(InputError, match=r"No mix.*Not counted: Row 2"):
+        fuel.blend(feeds, maximum={"moisture": 20})
     with pytest.raises(InputError, match="Row 2"):
         fuel.blend([{**feed, "share": 50} for feed in feeds])
 

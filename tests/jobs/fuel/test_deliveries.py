@@ -38,7 +38,7 @@ def test_a_load_by_hand(load, analysis):
 @pytest.mark.parametrize(
     ("columns", "cost"),
     [
-        ({"Net weight (kg)": "25,000", "Price (EUR/t)": 90}, 2250),
+        ({"Net weight (kg)": "25,000 kg", "Price (EUR/t)": "90 EUR/t"}, 2250),
         ({"Gewicht (t)": "25,0", "Preis €/t atro": 150}, 2250),
         ({"Short tons": 27.55778, "Price ($/BDT)": 100}, 1653.47),
         ({"Weight (lb)": "55,115.6", "Price, $/MMBtu (HHV)": 5}, 5 * 300 / 1.055056),
@@ -190,7 +190,7 @@ def test_a_bad_load_is_left_out_of_the_totals_and_counted(load, analysis):
 
 def test_a_bad_analysis_is_not_passed_over_in_silence(load, analysis):
     result = fuel.deliveries.run([load], analyses=[analysis, {**analysis, "date": "2025-01-15", "hhv": "2O.1"}])
-    assert result.frame["status"][0] == "warning" and "2O.1" in " ".join(result.messages)
+    assert result.frame["status"][0] == "error" and "2O.1" in " ".join(result.messages)
 
 
 def test_analyses_in_a_long_export_with_their_own_options(load):

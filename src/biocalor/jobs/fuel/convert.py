@@ -44,7 +44,9 @@ def convert(
     """Another basis or energy unit, with ratios, air demand, flue gas and CO2.
 
     Each content is NAME_BASIS in wt%. Heating values are hhv_BASIS and lhv_BASIS where measured, and otherwise
-    predicted_hhv_BASIS and predicted_lhv_BASIS. A detection limit such as <0.01 stays one.
+    predicted_hhv_BASIS and predicted_lhv_BASIS. A detection limit such as <0.01 stays one. The ratios are fuel_ratio
+    (fixed carbon over volatile matter), and h_c, o_c and n_c by mass and _atomic. Burning gives oxygen_demand_kg,
+    air_kg, air_m3, dry_flue_gas_m3, water_vapour_m3, co2_kg, so2_at_most_kg, co2_in_dry_gas_percent and co2_g_per_mj.
 
     Parameters
     ----------

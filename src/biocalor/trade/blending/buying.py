@@ -158,6 +158,9 @@ def cheapest(properties: Properties, limits: list[Limit], order: Order, chance: 
             f" Predicted values keep a margin for a {chance:.0%} chance; measure them, or lower {option('chance')}."
         )
         advice = advice if guarded else ""
+        fuels = properties.fuels
+        for row in np.flatnonzero(fuels.notes.failed & ~fuels.table.summary_rows)[:3]:
+            advice += f" Not counted: {fuels.table.place(row)}: {fuels.notes.columns()['notes'][int(row)]}"
         if len(named) > 1:
             raise InputError(f"No mix meets these together: {'; '.join(named)}. Relax one of them.{advice}")
         raise InputError(f"No mix of these feeds can meet this: {''.join(named)}.{advice}")

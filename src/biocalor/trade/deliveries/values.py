@@ -166,7 +166,7 @@ def _note_matches(matching: _Matching, takings: dict[int, _Taken], kinds: Indice
     if (broken := lab.fuels.notes.failed & ~lab.fuels.table.summary_rows).any():
         skipped = matching.latest(broken, kinds != MEASURED)
         newer = (skipped.entries >= 0) & ~(skipped.ages > ages)
-        notes.warn(newer, f"The load's latest analysis has an error in {lab.fuels.table.name}, and is not used.")
+        notes.error(newer, f"The load's latest analysis has an error. Mend it in {lab.fuels.table.name}, or remove it.")
     modelled = kinds == MODEL
     if (old := modelled & (ages > matching.max_age)).any():
         sentence = (
