@@ -133,9 +133,10 @@ def test_a_saved_model_predicts_without_scipy_or_scikit_learn(default_run, deliv
     assert float(run.stdout) == pytest.approx(nir.predict(default_run.model, deliveries)["predicted_ash"][0], abs=2e-5)
 
 
-def test_a_released_model_file_still_predicts_the_same():
-    """The file holds every kind of step, kernel members, a transfer, and a slope and bias. It is of simulated data."""
-    answer = nir.predict(FIXTURES / "nir.biocalor", FIXTURES / "nir_expected.csv")
+@pytest.mark.parametrize("kind", ["nir", "nir-2"])
+def test_a_released_model_file_still_predicts_the_same(kind):
+    """Of simulated data. They hold every kind of step and member, a transfer, and a slope and bias."""
+    answer = nir.predict(FIXTURES / f"{kind}.biocalor", FIXTURES / f"{kind}_expected.csv")
     for column in answer.select(cs.starts_with("predicted_")):
         np.testing.assert_allclose(column, answer[f"input_{column.name}"], atol=1e-4)
     assert answer["status"].equals(answer["input_status"])

@@ -9,6 +9,7 @@ from biocalor import InputError, nir
 from biocalor.messages import Guess
 from biocalor.nir import simulation
 from biocalor.nir.calibration.statistics import Margins, calibration_scores
+from biocalor.nir.reading.replicates import physical_samples
 
 SPECTRUM = cs.matches(r"^\d")
 
@@ -247,3 +248,10 @@ def test_every_name_that_did_not_match_is_listed(simulated):
     references = simulated.filter(scan=1).select(pl.col("sample").replace("hickory_1", "hikory_1"), "ash")
     result = nir.train(simulated.drop("ash"), "ash", references=references, components=3, folds=2)
     assert result.tables["unmatched"]["sample"].to_list() == ["hickory_1", "hikory_1"]
+
+
+def test_rounded_references_alone_join_no_samples():
+    random = np.random.default_rng(0)
+    samples = simulation.simulated_samples(list(simulation.SPECIES) * 300, list(map(str, range(1800))), random)
+    names, ash = samples.references["sample"], samples.references["ash"].to_numpy()
+    assert physical_samples(names, simulation.simulated_scans(samples, 1, random), ash).max() > 1750

@@ -10,8 +10,8 @@ import polars as pl
 from biocalor.arrays import Array
 from biocalor.errors import InputError
 from biocalor.fuel.quantities import COMPOSITION, ENERGIES
-from biocalor.fuel.reading import read_fuels
 from biocalor.fuel.reading.headers import parse_header
+from biocalor.fuel.reading.read import read_fuels
 from biocalor.hhv.models import load
 from biocalor.jobs.definition import job
 from biocalor.jobs.fuel.grade import Graded, grade
@@ -222,6 +222,8 @@ def _classes(
         assert isinstance(graded, Graded)
         verdicts = [] if suffix else [f"{name}_{key}" for name, key in graded.verdicts]
         columns |= {name + suffix: graded.frame[name] for name in ("class", "best_possible_class", *verdicts)}
+        if not suffix:
+            columns["class_reason"] = graded.frame["reason"].set(graded.frame["status"] == "error", None)
         columns[f"class_notes{suffix}"] = graded.frame["notes"].set(graded.frame["status"] == "error", "")
         said += [message for message in graded.messages if not message.startswith("The predicted_")]
     if lacking := [name for name in ("moisture", "ash", "nitrogen", "sulfur", "chlorine") if name not in values]:

@@ -212,6 +212,10 @@ def _compare(result: Calibrated, old: Calibration, known: list[Labelled]) -> Non
             f"{errors[0]:.4g}, and the new one by {errors[1]:.4g} while they are held out."
         )
         result.messages.append(Finding(text))
+        if errors[1] > 1.25 * errors[0]:
+            result.messages.append(
+                Caution(f"{name}: the new model does worse on them. Check them, or keep the old one.")
+            )
     if not frames:
         result.messages.append(Caution("The model already had all these spectra, so there is nothing to compare on."))
         return

@@ -8,7 +8,7 @@ import numpy as np
 
 from biocalor.arrays import Array, Indices, Mask
 from biocalor.learning.folds import group_folds, splits
-from biocalor.learning.parallel import parallel_map
+from biocalor.learning.parallel import one_blas_thread, parallel_map
 from biocalor.nir.calibration.domain import Domain, fit_domain
 from biocalor.nir.calibration.statistics import Margins, calibration_scores, has_skill, suspects
 from biocalor.nir.calibration.target import Target
@@ -19,6 +19,10 @@ from biocalor.nir.regression.pls import fit_pls
 from biocalor.nir.regression.predictor import Pretreated, combined
 from biocalor.nir.regression.tuning import CalibrationSet
 from biocalor.nir.spectra import renumbered
+from biocalor.progress import track
+
+_SMALL_CELLS = 30_000
+"""In a smaller set the time goes to Python itself, and threads only get in each other's way."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +76,12 @@ def fit_targets(
             seed=1,
         )
         tasks += [(data, *split) for split in [(everything, everything[:0]), *splits(outer)]]
-    runs = parallel_map(partial(_search_and_predict, plan), tasks, "Searching and validating")
+    work, description = partial(_search_and_predict, plan), "Searching and validating"
+    if plan.method in ("kpls", "svr") or max(data.values.size for data in sets.values()) > _SMALL_CELLS:
+        runs = parallel_map(work, tasks, description)
+    else:
+        with one_blas_thread():
+            runs = list(track(map(work, tasks), description, len(tasks)))
     trained = []
     for identity, data in sets.items():
         (_, found, _), *parts = [(task[2], *run) for task, run in zip(tasks, runs, strict=True) if task[0] is data]

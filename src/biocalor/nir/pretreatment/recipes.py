@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -68,14 +69,21 @@ def savitzky_golay(data: Training, derivative: int, window: float, order: float)
         raise data.refuse(f"the window must be odd, and the order at least {derivative} and below the window and 10.")
     if window > points:
         raise data.refuse(f"the window of {window:g} points is wider than the spectra, which have {points}.")
-    half = int(window) // 2
-    powers = np.arange(int(order) + 1)
+    return _filter(data.text, data.wavelengths.astype(float).tobytes(), derivative, int(window), int(order))
+
+
+@lru_cache(maxsize=32)
+def _filter(text: str, grid: bytes, derivative: int, window: int, order: int) -> Step:
+    """Kept, since every fold of a search asks for the same few."""
+    wavelengths, half = np.frombuffer(grid), window // 2
+    points = len(wavelengths)
+    powers = np.arange(order + 1)
     place = np.arange(-half, half + 1)[:, None] / max(half, 1)
     factors = np.array([math.perm(power, derivative) for power in powers]) / max(half, 1) ** derivative
     filters = (factors * place ** np.maximum(powers - derivative, 0)) @ np.linalg.pinv(place**powers)
-    first, after = _stretches(data.wavelengths, int(window))
-    starts = np.clip(np.arange(points) - half, first, after - int(window))
-    return linear_map(data.text, data.wavelengths, filters[np.arange(points) - starts], starts)
+    first, after = _stretches(wavelengths, window)
+    starts = np.clip(np.arange(points) - half, first, after - window)
+    return linear_map(text, wavelengths, filters[np.arange(points) - starts], starts)
 
 
 def _stretches(wavelengths: Array, least: int) -> tuple[Indices, Indices]:

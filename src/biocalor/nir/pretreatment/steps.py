@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from biocalor.arrays import Array, Indices
 
 _UNIT_SPECTRA_AT_ONCE = 512
-_BLOCK = 16
 _FLAT = 1e-12
 
 
@@ -67,8 +66,9 @@ def _map(weights: Array, starts: Indices, offset: Array | None = None) -> Callab
     if starts.shape != (outputs,) or starts.min() < 0 or starts.max() > 1_000_000:
         raise ValueError("the band of a linear map is out of place")
     blocks = []  # dense pieces along the band, so that BLAS does the work
-    for first in range(0, outputs, _BLOCK):
-        columns = slice(first, first + _BLOCK)
+    size = 8 if band <= 48 else 48  # the quickest that we measured
+    for first in range(0, outputs, size):
+        columns = slice(first, first + size)
         local = starts[columns] - (low := starts[columns].min())
         block = np.zeros((local.max() + band, len(local)))
         block[local[:, None] + np.arange(band), np.arange(len(local))[:, None]] = weights[columns]

@@ -49,8 +49,10 @@ def with_earlier(old: Calibration, target: Target, labelled: References, group: 
             f"{low:.4g} to {high:.4g}. Give them in the unit of its {target.header}."
         )
     if old.training is None:
-        if not np.isin(fingerprints(labelled.spectra.values), old.seen).any():
-            raise InputError("This model file does not hold its training spectra. Give them too, beside the new ones.")
+        if not np.isin(fingerprints(new.values), old.seen).any():
+            raise InputError(
+                "This model file does not hold its samples. Give their spectra and references with the new ones."
+            )
         return new
     own, kept = old.training.targets[target.name], old.training
     names, groups = (pl.Series(labels, dtype=pl.String).gather(own.rows) for labels in (kept.names, kept.groups))

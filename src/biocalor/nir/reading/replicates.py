@@ -102,7 +102,8 @@ def _by_reference(named: Indices, near: Indices, reference: Array) -> list[Indic
     # By chance, a spectrum's neighbours have its own value no more often than they have the next one, pair for pair.
     apart, other = np.abs(codes[near] - codes[:, None]), (named[near] != named[:, None]) & usual[codes, None]
     equal, adjacent = (((apart == steps) & other).sum() for steps in (0, 1))
-    pairs = (counts * (counts - 1))[usual].sum(), 2 * (counts[1:] * counts[:-1]).sum()
+    beside = np.append(counts[1:], 0) + np.insert(counts[:-1], 0, 0)
+    pairs = (counts * (counts - 1))[usual].sum(), (counts * beside)[usual].sum()
     expected = (adjacent + 1) * pairs[0] / max(pairs[1], 1)
     are_neighbours = equal > 1.3 * expected + 2 * np.sqrt(2 * expected)
     # Where most values repeat, rounding would fill the scale without gaps, and would not favour twos or threes.
