@@ -1,3 +1,5 @@
+import os
+import re
 import shutil
 import subprocess
 import sys
@@ -7,6 +9,7 @@ from contextlib import contextmanager
 import httpx
 import pytest
 
+from biocalor.cli import main
 from biocalor.jobs.examples import example_files
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
@@ -83,7 +86,7 @@ def browser():
     if path is None:
         pytest.skip("there is no Chromium on PATH")
     playwright = pytest.importorskip("playwright.sync_api")
-    playwright.expect.set_options(timeout=30_000)
+    playwright.expect.set_options(timeout=int(os.environ.get("PAGE_TIMEOUT", 30_000)))
     with playwright.sync_playwright() as driver:
         yield driver.chromium.launch(executable_path=path, args=QUIET)
 
@@ -100,3 +103,85 @@ def page(browser, server):
         page.on("request", lambda request: request.url.startswith(near) or faults.append(request.url))
         yield page
     assert faults == []
+
+
+class User:
+    """Works a page as a person does: keys one by one, the real clipboard, and no value set by script."""
+
+    def __init__(self, page):
+        self.page = page
+
+    def field(self, label):
+        return self.page.get_by_label(label, exact=True).filter(visible=True)
+
+    def type(self, label, text):
+        self.field(label).press("ControlOrMeta+a")
+        self.page.keyboard.press("Delete")
+        self.page.keyboard.type(str(text))
+        assert self.field(label).input_value() == str(text)
+
+    def pick(self, label, text):
+        """Down the list with the arrow keys."""
+        select = self.field(label)
+        options = select.locator("option").all_text_contents()
+        select.press("Home")
+        for _ in range(next(place for place, option in enumerate(options) if option.startswith(text))):
+            self.page.keyboard.press("ArrowDown")
+
+    def paste(self, label, text):
+        self.page.evaluate("(text) => navigator.clipboard.writeText(text)", text)
+        self.field(label).press("ControlOrMeta+v")
+
+    def choose(self, label, *files):
+        with self.page.expect_file_chooser() as chooser:
+            self.page.locator(f"input[type=file][aria-label='{label}']").filter(visible=True).press("Space")
+        chooser.value.set_files(files)
+        name = f"{len(files)} files" if len(files) > 2 else files[0].name
+        self.page.locator(".chosen:visible", has_text=name).first.wait_for()
+
+    def press(self, name, role="button"):
+        self.page.get_by_role(role, name=name, exact=True).last.press("Enter")
+
+    def unfold(self, title):
+        summary = self.page.locator("summary:visible", has_text=title).first
+        if summary.evaluate("(node) => !node.parentElement.open"):
+            summary.press("Enter")
+
+    def download(self, name):
+        with self.page.expect_download() as download:
+            self.page.get_by_role("button", name=re.compile(f"^{re.escape(name)}")).first.press("Enter")
+        return download.value.path().read_bytes()
+
+    def tile(self, label):
+        return self.page.locator(".tile:visible", has_text=label).locator("strong").first
+
+    @property
+    def rows(self):
+        return self.page.get_by_role("region", name="Results", exact=True).locator("tbody tr")
+
+    @property
+    def stale(self):
+        return self.page.locator(".stale:visible")
+
+    def sees_error(self, field, words):
+        from playwright.sync_api import expect
+
+        expect(field).to_have_accessible_description(re.compile(words))
+        expect(field).to_have_attribute("aria-invalid", "true")
+
+
+@pytest.fixture
+def user(page):
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    return User(page)
+
+
+@pytest.fixture
+def command(tmp_path):
+    """The CSV that the command line writes."""
+
+    def run(*words):
+        assert main([*map(str, words), "-o", str(tmp_path / "out.csv")]) in (0, 1)
+        return (tmp_path / "out.csv").read_bytes()
+
+    return run

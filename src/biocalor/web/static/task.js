@@ -51,6 +51,7 @@ export function task(job, { action, title, first = [], shared = [], omit = () =>
   const undo = button("Undo", () => putBack(), { hidden: true, className: "quiet", ariaLabel: "Undo the example" });
   const tryExample = example && button("Try an example", () => loadExample().catch(report));
   const form = el("form.stack", { noValidate: true, "data-job": job ?? "" }, inputs, el("div.actions", submit, tryExample, undo), error, status);
+  form.shared = shared;
   const reading = readingPanels(job, roots, () => (slow ? mark() : start({ quietly: true })));
   const output = el("div.stack.output", reading.panels, stale, result);
   let [turn, madeFrom, putBack] = [0, null, null];
