@@ -8,20 +8,18 @@ from harness import DATA, HERE, print_table
 from sklearn.linear_model import HuberRegressor
 
 from biocalor import hhv
-from biocalor.fuel.fuel_types import RowTypes, identify
+from biocalor.fuel.fuel_types import RowTypes
 from biocalor.fuel.quantities import ANALYSES, ELEMENTS, PROXIMATE
 from biocalor.fuel.reading import read_fuels
 from biocalor.hhv.catalogue import catalogue
 from biocalor.hhv.default.adaptation import fit_adapted
-from biocalor.hhv.default.calibration import fit_default
 from biocalor.hhv.models import default_model, load
 from biocalor.hhv.network.training import Settings, Training, train_networks
 from biocalor.hhv.regression import along_line, fit_line
 from biocalor.hhv.values import model_inputs
-from biocalor.learning.folds import random_split, splits
+from biocalor.learning.folds import random_split
 from biocalor.learning.inputs import take
 from biocalor.learning.metrics import coverage, scores
-from biocalor.tables.notes import Notes
 
 training = runpy.run_path(str(HERE.parent / "training" / "hhv.py"))
 
@@ -42,46 +40,18 @@ def part(inputs, rows, names=ANALYSES):
     return {name: inputs[name][rows] for name in names}
 
 
+def fitted_line(held, names):
+    """The errors of a robust straight line that is fitted on the same folds."""
+    rows, whole, errors = held.fuels.select(names).to_numpy(), held.rows_with(names), []
+    for known, unseen in ((known[whole[known]], unseen[whole[unseen]]) for known, unseen in held.folds):
+        line = HuberRegressor(max_iter=2000).fit(rows[known], held.measured[known])
+        errors += list(line.predict(rows[unseen]) - held.measured[unseen])
+    return np.array(errors)
+
+
 def spanish():
     fuels = pl.read_csv(DATA / "hhv/spanish.csv").filter(pl.col("sample") != "Vegetal coal")
     return fuels.with_columns(pl.col("oxygen") - pl.col("ash"))
-
-
-class HeldOut:
-    """The reference fuels, and for each of their ten folds a model that never saw it."""
-
-    def __init__(self):
-        self.fuels = fuels = pl.read_csv(DATA / "hhv/fuels.csv", infer_schema_length=None)
-        self.measured, self.category = fuels["hhv"].to_numpy(), fuels["category"].fill_null("").to_numpy()
-        self.folds, known = splits(fuels["fold"].to_numpy()), training["reference"](fuels)
-        coals = np.flatnonzero(~known.for_lattices)
-        self.models = [fit_default(known.part(np.r_[rows, coals])) for rows, _ in self.folds]
-
-    def inputs(self, names, typed=True):
-        """These analyses, and the type that the name gives beside them."""
-        shown = {name: self.fuels[name].to_numpy() + (0 if name in names else np.nan) for name in ANALYSES}
-        codes = identify(self.fuels["name"], None, [], None, shown, Notes(len(self.fuels))).codes
-        return {**shown, "fuel_type": np.where(typed & (codes >= 0), codes, np.nan)}
-
-    def answers(self, names, typed=True):
-        """Each row's error, half-width, whether it is covered, and its interval score."""
-        inputs, ends = self.inputs(names, typed), np.empty((3, len(self.measured)))
-        for model, (_, unseen) in zip(self.models, self.folds, strict=True):
-            ends[:, unseen] = list(model.estimate(take(inputs, unseen)).interval)
-        value, low, high = ends
-        miss = np.maximum(np.maximum(low - self.measured, self.measured - high), 0)
-        return value - self.measured, (high - low) / 2, miss == 0, high - low + 20 * miss
-
-    def rows_with(self, names):
-        return np.isfinite(self.fuels.select(names).to_numpy()).all(axis=1)
-
-    def fitted_line(self, names):
-        """The errors of a robust straight line that is fitted on the same folds."""
-        rows, whole, errors = self.fuels.select(names).to_numpy(), self.rows_with(names), []
-        for known, unseen in ((known[whole[known]], unseen[whole[unseen]]) for known, unseen in self.folds):
-            line = HuberRegressor(max_iter=2000).fit(rows[known], self.measured[known])
-            errors += list(line.predict(rows[unseen]) - self.measured[unseen])
-        return np.array(errors)
 
 
 def cross_validated(held):
@@ -89,7 +59,7 @@ def cross_validated(held):
     for title, (names, formula) in GIVEN.items():
         whole = held.rows_with(names)
         theirs = (catalogue()[formula].raw(held.inputs(ANALYSES))[0] - held.measured)[whole]
-        baselines = [mae(held.fitted_line(names)), f"{mae(theirs):.3f} ({formula})"]
+        baselines = [mae(fitted_line(held, names)), f"{mae(theirs):.3f} ({formula})"]
         for typed in (True, False):
             error, _, covered, score = (values[whole] for values in held.answers(names, typed))
             kinds, counts = np.unique(category := held.category[whole], return_counts=True)
@@ -205,7 +175,7 @@ def papers_network():
 
 
 def main():
-    cross_validated(held := HeldOut())
+    cross_validated(held := training["HeldOut"]())
     other_sources()
     own_lab(held)
     steady_plant()

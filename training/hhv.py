@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from biocalor.fuel.fuel_types import RowTypes, fuel_types, identify
-from biocalor.fuel.quantities import ANALYSES
+from biocalor.fuel.quantities import ANALYSES, ELEMENTS
 from biocalor.fuel.reading import read_fuels
 from biocalor.hhv.bomb_results import BombResults
 from biocalor.hhv.catalogue import catalogue
@@ -18,7 +18,9 @@ from biocalor.hhv.network.training import Settings
 from biocalor.hhv.regression import along_line, fit_line
 from biocalor.hhv.training import fit_network, model_file
 from biocalor.learning.folds import splits
+from biocalor.learning.inputs import take
 from biocalor.learning.intervals import half_width
+from biocalor.learning.metrics import scores
 from biocalor.learning.model_file import BUNDLED, SUFFIX, ModelFile
 from biocalor.tables.notes import Notes
 
@@ -98,6 +100,42 @@ def realistic_region(fuels):
     return np.round(walls, 5).tolist()
 
 
+class HeldOut:
+    """The reference fuels, and for each of their ten folds a model that never saw it."""
+
+    def __init__(self):
+        self.fuels = fuels = pl.read_csv(DATA / "fuels.csv", infer_schema_length=None)
+        self.measured, self.category = fuels["hhv"].to_numpy(), fuels["category"].fill_null("").to_numpy()
+        self.folds, known = splits(fuels["fold"].to_numpy()), reference(fuels)
+        coals = np.flatnonzero(~known.for_lattices)
+        self.models = [fit_default(known.part(np.r_[rows, coals])) for rows, _ in self.folds]
+
+    def inputs(self, names, typed=True):
+        """These analyses, and the type that the name gives beside them."""
+        shown = {name: self.fuels[name].to_numpy() + (0 if name in names else np.nan) for name in ANALYSES}
+        codes = identify(self.fuels["name"], None, [], None, shown, Notes(len(self.fuels))).codes
+        return {**shown, "fuel_type": np.where(typed & (codes >= 0), codes, np.nan)}
+
+    def answers(self, names, typed=True):
+        """Each row's error, half-width, whether it is covered, and its interval score."""
+        inputs, ends = self.inputs(names, typed), np.empty((3, len(self.measured)))
+        for model, (_, unseen) in zip(self.models, self.folds, strict=True):
+            ends[:, unseen] = list(model.estimate(take(inputs, unseen)).interval)
+        value, low, high = ends
+        miss = np.maximum(np.maximum(low - self.measured, self.measured - high), 0)
+        return value - self.measured, (high - low) / 2, miss == 0, high - low + 20 * miss
+
+    def rows_with(self, names):
+        return np.isfinite(self.fuels.select(names).to_numpy()).all(axis=1)
+
+
+def validation():
+    held_out, names = HeldOut(), ("ash", *ELEMENTS)
+    errors, rows = held_out.answers(names)[0], held_out.rows_with(names)
+    found = scores(held_out.measured[rows], (held_out.measured + errors)[rows])
+    return {"cross-validated": found, "given": "ash and elements"}
+
+
 def default():
     fuels = pl.read_csv(DATA / "fuels.csv", infer_schema_length=None)
     inputs, hhv = {name: fuels[name].to_numpy() for name in ANALYSES}, fuels["hhv"].to_numpy()
@@ -114,7 +152,7 @@ def default():
         "targets": ["hhv"],
         "units": {"hhv": "MJ/kg, dry", "analyses": "wt%, dry"},
         "training_range": model.ranges,
-        "validation": {"method": "intervals from errors on unseen groups; see docs/heating-value.md"},
+        "validation": validation(),
         "provenance": {
             "samples": len(known.hhv),
             "data": "Binns 2026 (mostly Phyllis2, TNO); Nhuchhen & Afzal 2017; Kijkarncharoensin 2021; US coals",

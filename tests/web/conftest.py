@@ -1,4 +1,3 @@
-import os
 import re
 import shutil
 import subprocess
@@ -86,7 +85,7 @@ def browser():
     if path is None:
         pytest.skip("there is no Chromium on PATH")
     playwright = pytest.importorskip("playwright.sync_api")
-    playwright.expect.set_options(timeout=int(os.environ.get("PAGE_TIMEOUT", 30_000)))
+    playwright.expect.set_options(timeout=30_000)
     with playwright.sync_playwright() as driver:
         yield driver.chromium.launch(executable_path=path, args=QUIET)
 
@@ -123,6 +122,7 @@ class User:
     def pick(self, label, text):
         """Down the list with the arrow keys."""
         select = self.field(label)
+        select.locator("option", has_text=text).first.wait_for(state="attached")
         options = select.locator("option").all_text_contents()
         select.press("Home")
         for _ in range(next(place for place, option in enumerate(options) if option.startswith(text))):

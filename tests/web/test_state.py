@@ -114,7 +114,7 @@ def test_a_model_that_left_out_many_rows_says_so_first(user, page, examples):
     )
     user.type("Save as", "Few rows")
     user.press("Train")
-    expect(page.locator(".result:visible p").first).to_contain_text(re.compile("(?i)left out"))
+    expect(page.locator(".result:visible p").first).to_contain_text(re.compile("left out", re.IGNORECASE))
     expect(page.locator("p.notice", has_text="Saved as")).to_be_visible()
 
 

@@ -50,7 +50,7 @@ def test_one_fuel_from_its_kind_and_then_its_analysis(user, page):
     expect(user.tile("Gross value, dry")).to_have_text(f"{sharp['predicted_hhv_dry'] / 3.6:.3f}")
     user.press("Keep")
     user.press("Correlations", "tab")
-    expect(page.get_by_role("cell", name="Formula: Channiwala parikh", exact=True)).to_be_visible()
+    expect(page.get_by_role("cell", name="Channiwala & Parikh 2002")).to_be_visible()
     page.reload()
     assert pl.read_csv(user.download("CSV"))["predicted_hhv_dry"].to_list() == [
         one["predicted_hhv_dry"] for one in (rough, sharp)

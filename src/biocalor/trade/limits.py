@@ -38,7 +38,9 @@ def titled(key: str, *, unit: bool = True) -> str:
     name, basis = split(key)
     if not name:
         return key
-    return capital(spoken(name)) + (f", {BASES[basis]}" if basis else "") + f" ({QUANTITIES[name].unit})" * unit
+    return (
+        capital(spoken(name)) + (f", {BASES[basis]}" if basis else "") + (f" ({QUANTITIES[name].unit})" if unit else "")
+    )
 
 
 @dataclass(frozen=True)
@@ -118,7 +120,7 @@ class Limit:
                 .then(low + " to " + high)
                 .otherwise("<" + high)
             )
-        bound = f"at {'most' if self.upper else 'least'} {self.bound:.5g}{', unconfirmed' * (not self.confirmed)}"
+        bound = f"at {'most' if self.upper else 'least'} {self.bound:.5g}{'' if self.confirmed else ', unconfirmed'}"
         return ends.select(pl.concat_str(pl.lit(f"{self.label} "), value, pl.lit(f"{self.unit} ({bound})"))).to_series()
 
 

@@ -161,7 +161,7 @@ class Properties:
         """A column without a basis. Ash that did not melt in the furnace is reported as ``>1500``."""
         fuels, table = self.fuels, self.fuels.table
         above, cells = np.zeros(len(fuels), dtype=bool), table.frame[header]
-        signs = _ABOVE + r"|^\s*[DØ]|\s*mm\s*$" * (name in ("diameter", "length"))
+        signs = rf"{_ABOVE}|^\s*[DØ]|\s*mm\s*$" if name in ("diameter", "length") else _ABOVE
         if cells.dtype == pl.String and cells.str.contains(signs).any():
             above = cells.str.contains(_ABOVE).fill_null(False).to_numpy()
             table = replace(table, frame=table.frame.with_columns(cells.str.replace_all(signs, "")))

@@ -141,7 +141,8 @@ def _error(model: ModelFile) -> str:
     scores: Any = model.manifest.get("validation")
     with suppress(LookupError, TypeError, ValueError, AttributeError):
         if _area(model) == "hhv":
-            return f"Mean error on samples that it had not seen: {scores['cross-validated']['mae']:.2f} MJ/kg."
+            given = f", from {scores['given']}" if "given" in scores else ""
+            return f"Mean error on samples that it had not seen{given}: {scores['cross-validated']['mae']:.2f} MJ/kg."
         if _area(model) == "nir":
             errors = (f"{in_words(target)} {score['rmsecv']:.3g}" for target, score in scores.items())
             return f"Error on samples that it had not seen (RMSECV): {', '.join(errors)}."

@@ -55,9 +55,9 @@ def blend(
     maximum: Maximum = None,
     min_share: Annotated[Mapping[str, float] | None, Hint(label="Least share", group="Limits")] = None,
     max_share: Annotated[Mapping[str, float] | None, Hint(label="Most share", group="Limits")] = None,
-    tonnes: float | None = None,
-    per: Literal["tonne", "gj"] = "tonne",
-    chance: float = 90,
+    tonnes: Annotated[float | None, Hint(label="Tonnes wanted")] = None,
+    per: Annotated[Literal["tonne", "gj"], Hint(label="Cheapest per")] = "tonne",
+    chance: Annotated[float, Hint(label="Chance of keeping the limits (%)")] = 90,
     model: ModelChoice = None,
     moisture: Moisture = None,
     **options: Unpack[FuelOptions],
@@ -267,7 +267,8 @@ def _result(
     shown = ["feed", "share", "tonnes", f"predicted_lhv_{'dry' if dry_masses else 'ar'}", "moisture_ar", "ash_dry"]
     shown += [*headers.values(), "cost_per_tonne", "cost_per_gj", *entering]
     units = "Shares are percent by mass. The last row is the blend; cost per GJ is on its net value."
-    units += " An unused feed would be bought below its entry_price, in the unit of its price." * bool(entering)
+    if entering:
+        units += " An unused feed would be bought below its entry_price, in the unit of its price."
     return Blended(
         fuels.table.with_blank_row().extended(added),
         [*fuels.messages, Finding(units), *_what_binds(verdicts)],

@@ -35,7 +35,7 @@ def convert(
     *,
     to: Annotated[Basis, Hint(label="Convert to")] = "dry",
     unit: str = "MJ/kg",
-    include_water: bool = False,
+    include_water: Annotated[bool, Hint(label="Count the moisture in H and O")] = False,
     air_ratio: float = 1.0,
     model: ModelChoice = None,
     moisture: Moisture = None,

@@ -176,7 +176,7 @@ def _figures(loads: Loads, values: Values, tonnes: Array, prices: Prices) -> pl.
 
 def _statement(loads: Loads, figures: pl.DataFrame, prices: Prices) -> pl.DataFrame:
     """The columns that a supplier checks, few enough to print, with their sums."""
-    currency = f", {prices.currency}" * bool(prices.currency)
+    currency = f", {prices.currency}" if prices.currency else ""
     columns = {
         "Load": loads.fuels.names,
         "Date": as_dates(loads.days),
@@ -223,7 +223,10 @@ def _method(figures: pl.DataFrame, moisture: Array, prices: Prices, max_age: int
     notes = [
         ("lhv_dry", "Net value of the dry fuel in MJ/kg (the formula of ISO 18125), from where value_from says"),
         ("value_from", f"measured: the load's own. analysis: the latest within {max_age} days. model: an estimate"),
-        ("energy_mwh_low, _high", "90% interval of the dry value. Loads that share an analysis share its error"),
+        (
+            "energy_mwh_low, energy_mwh_high",
+            "90% interval of the dry value. Loads that share an analysis share its error",
+        ),
         ("carbon_dry", f"wt% from the analysis, or else {CARBON_PER_GROSS_VALUE} × the dry gross value"),
         *([("price", f"{usual} for loads that have none")] if usual else []),
     ]

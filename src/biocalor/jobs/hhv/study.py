@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Unpack
+from typing import Annotated, Unpack
 
 import numpy as np
 import polars as pl
@@ -24,6 +24,7 @@ from biocalor.learning.folds import random_split
 from biocalor.learning.inputs import Inputs, ranges_of
 from biocalor.learning.metrics import scores
 from biocalor.messages import Caution, Finding
+from biocalor.options import Hint
 from biocalor.tables.read import TableSource
 
 TRAINING_SHARE = 75 / 99  # paper 1's split
@@ -40,8 +41,8 @@ def study(
     table: TableSource,
     *,
     inputs: InputColumns = (),
-    external: TableSource | None = None,
-    repeats: int = 50,
+    external: Annotated[TableSource | None, Hint(label="Further samples to test on")] = None,
+    repeats: Annotated[int, Hint(label="Random splits")] = 50,
     network: NetworkOptions | None = None,
     **options: Unpack[FuelOptions],
 ) -> Result:

@@ -73,7 +73,9 @@ class ChainOptions(SpectraOptions, total=False):
         float | None,
         _ToFuel("Total moisture in percent of the wet mass, where no model predicts it.", "Moisture where missing"),
     ]
-    fuel_type: Annotated[str | None, _ToFuel("The kind of fuel, such as spruce pellets, for rows that state none.")]
+    fuel_type: Annotated[
+        str | None, _ToFuel("The kind of fuel, such as spruce pellets, for rows that state none.", "Kind of fuel")
+    ]
     origin: Annotated[
         str | None, _ToFuel("wood or non-woody, which picks the part of ISO 17225. By default both are graded.")
     ]

@@ -52,9 +52,9 @@ def explore(
     spectra: SpectraSource,
     *,
     pretreatment: str = "snv",
-    colour: Annotated[str | None, Hint(flags=("--colour", "--color"))] = None,
-    classes: str | None = None,
-    select: int | None = None,
+    colour: Annotated[str | None, Hint(label="Colour by", flags=("--colour", "--color"))] = None,
+    classes: Annotated[str | None, Hint(label="Column of classes")] = None,
+    select: Annotated[int | None, Hint(label="Samples to pick for the lab")] = None,
     **options: Unpack[SampleOptions],
 ) -> Result:
     """Look at spectra before calibrating: scores, outliers, samples to analyse, and species.

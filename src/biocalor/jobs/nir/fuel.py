@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Unpack
+from typing import Annotated, Unpack
 
 import numpy as np
 import polars as pl
@@ -26,7 +26,7 @@ from biocalor.nir.fuel_chain.propagation import Chain
 from biocalor.nir.fuel_chain.targets import FuelTarget, fuel_quantities
 from biocalor.nir.reading.sources import SpectraSource, read_spectra
 from biocalor.nir.spectra import Spectra
-from biocalor.options import option, setting
+from biocalor.options import Hint, option, setting
 from biocalor.tables.notes import STATUSES, Notes
 from biocalor.tables.table import Table
 
@@ -47,7 +47,7 @@ def predict_fuel(
     model: CalibrationSource | Sequence[CalibrationSource],
     spectra: SpectraSource,
     *,
-    average: bool = False,
+    average: Annotated[bool, Hint(label="Average the scans of a sample")] = False,
     **options: Unpack[ChainOptions],
 ) -> Result:
     """From spectra to gross and net value, pellet class and the torrefied product.

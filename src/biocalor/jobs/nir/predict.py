@@ -1,6 +1,6 @@
 """``nir predict``: a calibration applied to new spectra."""
 
-from typing import Unpack
+from typing import Annotated, Unpack
 
 from biocalor.jobs.definition import job
 from biocalor.jobs.nir._answers import predict_spectra
@@ -8,6 +8,7 @@ from biocalor.jobs.nir._options import ChainOptions, reading_options, wants_fuel
 from biocalor.jobs.result import Result
 from biocalor.nir.calibration.model import CalibrationSource, load_calibration
 from biocalor.nir.reading.sources import SpectraSource, read_spectra
+from biocalor.options import Hint
 
 
 @job
@@ -15,7 +16,7 @@ def predict(
     model: CalibrationSource,
     spectra: SpectraSource,
     *,
-    average: bool = False,
+    average: Annotated[bool, Hint(label="Average the scans of a sample")] = False,
     fuel: bool = False,
     **options: Unpack[ChainOptions],
 ) -> Result:

@@ -1,7 +1,7 @@
 """``nir select``: which of the samples that a model has answered to send to the laboratory next."""
 
 from dataclasses import dataclass, replace
-from typing import Unpack
+from typing import Annotated, Unpack
 
 import numpy as np
 import polars as pl
@@ -20,7 +20,7 @@ from biocalor.nir.pretreatment.steps import apply_steps
 from biocalor.nir.reading.replicates import physical_samples
 from biocalor.nir.reading.sources import SpectraOptions, SpectraSource, read_spectra
 from biocalor.nir.spectra import fingerprints, group_means, listed
-from biocalor.options import option
+from biocalor.options import Hint, option
 
 MAX_SAMPLES = 3000
 """Of more candidates or training spectra than this, an even spread is used."""
@@ -35,7 +35,11 @@ class Selected(Result):
 
 @job
 def select(
-    model: CalibrationSource, spectra: SpectraSource, *, count: int = 10, **reading: Unpack[SpectraOptions]
+    model: CalibrationSource,
+    spectra: SpectraSource,
+    *,
+    count: Annotated[int, Hint(label="Samples to pick")] = 10,
+    **reading: Unpack[SpectraOptions],
 ) -> Result:
     """Pick the unanalysed samples whose reference values would improve a model most. The table has them first.
 

@@ -71,7 +71,7 @@ def study(
     folds: int | None = None,
     leave_one_out: Annotated[bool, Hint(flags=("--leave-one-out", "--leave-three-out"))] = False,
     random_split: bool = True,
-    before: str | None = None,
+    before: Annotated[str | None, Hint(label="Steps before all")] = None,
     **options: Unpack[SampleOptions],
 ) -> Result:
     """Compare PCR, PLS, kernel PLS and SVR after the pretreatments M1 to M4, as paper 3 does.

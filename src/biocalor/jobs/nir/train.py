@@ -43,7 +43,7 @@ def train(
     method: Literal["combination", "pcr", "pls", "kpls", "svr"] | None = None,
     pretreatment: str | None = None,
     components: int | None = None,
-    before: str | None = None,
+    before: Annotated[str | None, Hint(label="Steps before all")] = None,
     folds: int | None = None,
     basis: Basis | None = None,
     pipeline: Annotated[object, Hint(takes="python")] = None,

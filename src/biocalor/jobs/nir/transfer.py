@@ -108,7 +108,7 @@ def transfer(
     spectra: SpectraSource,
     *,
     first: Annotated[SpectraSource, Hint(label="The same samples on the first instrument")] = None,
-    first_where: Mapping[str, str] | None = None,
+    first_where: Annotated[Mapping[str, str] | None, Hint(label="On the first instrument, only rows where")] = None,
     references: ReferenceTable = None,
     method: Method | None = None,
     exclude: Excluded = (),

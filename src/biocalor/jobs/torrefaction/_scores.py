@@ -27,7 +27,7 @@ Group = Annotated[
 ]
 Preset = Annotated[
     Literal["paper"] | None,
-    Hint("paper takes the forests' settings and features from its Tables 1 and 4, without tuning."),
+    Hint("paper takes the forests' settings and features from its Tables 1 and 4, without tuning.", "Forest settings"),
 ]
 OutlierRule = Annotated[
     Outliers, Hint("Whose outliers leave the forests' training rows: the target's, all columns', or none.")

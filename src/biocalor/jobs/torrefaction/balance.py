@@ -52,7 +52,7 @@ def balance(
     temperature: Temperature = None,
     time: Time = None,
     moisture: Annotated[float | None, Hint(label="Moisture where missing")] = None,
-    dryer_heat: float = DRYER_HEAT,
+    dryer_heat: Annotated[float, Hint(label="Dryer heat (MJ/kg of water)")] = DRYER_HEAT,
     losses: float = LOSSES,
     runs: OwnRuns = None,
     model: TorrefactionModel = None,

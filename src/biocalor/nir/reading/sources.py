@@ -55,6 +55,7 @@ class SpectraOptions(TypedDict, total=False):
         _Reading(
             r"A regular expression for the part of a name that differs between scans of one sample, such as `_\d+$`. "
             "If it has a group in parentheses, that group is the sample's name.",
+            "Ending that tells scans apart",
             over_http=Literal[r"_\d+$", r"-\d+$", r"\.\d+$", r" \d+$", r"[a-zA-Z]$"],  # a free pattern could stall
         ),
     ]

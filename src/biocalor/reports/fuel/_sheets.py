@@ -35,9 +35,7 @@ def sheets(result: Graded) -> str:
     count = min(len(fuels), MOST_SHEETS)
     names = [escape(name[:80]) for name in fuels.names.head(count)]
     links = " ".join(f'<a href="#sheet-{row}">{name}</a>' for row, name in enumerate(names))
-    more = f" These are the first {count:,} of {len(fuels):,}; grade the others apart for theirs." * (
-        count < len(fuels)
-    )
+    more = f" These are the first {count:,} of {len(fuels):,}; grade the others apart." if count < len(fuels) else ""
     lots = _Lots(result, count)
     return (
         f"<style>{_STYLE.read_text('utf-8')}</style>{_SCRIPT}<div class=sheets><h2 id=sheets>A sheet for each lot</h2>"
@@ -86,7 +84,7 @@ class _Lots:
             f"<p class=verdict><b>{escape(verdict[:80])}.</b> {escape(said['reason'][:600])}</p>"
             "<table><tr><th>Property<th>Unit<th class=number>As received (ar)<th class=number>Dry<th>From<th>Limit"
             f"<th>Verdict{''.join(lines)}</table>"
-            f"<p class=foot>{'* An unconfirmed limit. ' * any('*' in line for line in lines)}{_FOOT}<br>"
+            f"<p class=foot>{'* An unconfirmed limit. ' if any('*' in line for line in lines) else ''}{_FOOT}<br>"
             f"{escape(self.properties.fuels.table.place(row)[:120])}; biocalor {__version__}, "
             f"{escape(about[:200])}.</p></section>"
         )
@@ -107,7 +105,7 @@ class _Lots:
         ]
         verdict = VERDICTS[max(found)] if found else "not checked" if limits else ""
         bounds = ", ".join(
-            f"{'≤' if one.upper else '≥'} {one.bound:.4g}{'*' * (not one.confirmed)} {split(one.key)[1]}".strip()
+            f"{'≤' if one.upper else '≥'} {one.bound:.4g}{'' if one.confirmed else '*'} {split(one.key)[1]}".strip()
             for one in limits
         )
         label, unit = (QUANTITIES[name].label, QUANTITIES[name].unit) if name in QUANTITIES else (name[:40], "")

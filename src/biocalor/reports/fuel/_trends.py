@@ -46,7 +46,8 @@ def trends(
             if len(own := rows[groups[rows] == place])
         ]
         legend = {"showlegend": len(counts) > 1, "legend": {"orientation": "h", "y": -0.14, "yanchor": "top"}}
-        title += f": {len(rows):,} of {len(known):,} rows" * (len(rows) < len(known))
+        if len(rows) < len(known):
+            title += f": {len(rows):,} of {len(known):,} rows"
         figures.append(figure(traces, title, xaxis={"type": "date"}, **legend, **_lines(limits, numbers[rows])))
     return figures
 
@@ -70,7 +71,9 @@ def _lines(limits: Sequence[Limit], numbers: Array) -> dict[str, object]:
     classes: dict[tuple[float, bool], list[str]] = {}
     for one in limits:
         if low - margin < one.bound < high + margin:
-            classes.setdefault((one.bound, one.upper), []).append(one.grade + " (unconfirmed)" * (not one.confirmed))
+            classes.setdefault((one.bound, one.upper), []).append(
+                one.grade if one.confirmed else f"{one.grade} (unconfirmed)"
+            )
     shapes = [
         {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": bound, "y1": bound}
         | {"line": {"color": COLOURS[5], "dash": "dash", "width": 1}}

@@ -8,7 +8,7 @@ from biocalor.reports.page import Section
 
 _COSTS = (
     "A limit binds if the mix would be cheaper without it. Its shadow price is the saving from easing it a little, and "
-    "saving_without that from dropping it."
+    "the next column that from dropping it."
 )
 _ENTRY = "A feed would be bought below its entry price, here per tonne as received."
 

@@ -1,5 +1,7 @@
 """The report of ``fuel deliveries``."""
 
+import re
+
 import polars as pl
 
 from biocalor.fuel.quantities.trade import PHYSICAL, TRACE_METALS
@@ -7,6 +9,7 @@ from biocalor.jobs.fuel.deliveries import GROUPS, Settled
 from biocalor.messages import capital
 from biocalor.reports.figures import COLOURS, Figure, bars, figure, label
 from biocalor.reports.fuel._trends import limited, trends
+from biocalor.reports.headings import heading
 from biocalor.reports.page import Section
 from biocalor.trade.limits import titled
 from biocalor.trade.properties import split
@@ -55,7 +58,13 @@ def report(result: Settled) -> list[Section]:
         sections.append(
             Section("Analyses used", "Heating values are MJ/kg, and contents wt%.", drawn, tables["analyses"])
         )
-    return [*sections, Section("How to check a load", table=tables["method"])]
+    in_words = pl.col("column", "rule").map_elements(_spoken, pl.String)
+    return [*sections, Section("How to check a load", table=tables["method"].with_columns(in_words))]
+
+
+def _spoken(rule: str) -> str:
+    """The workbook's rules name its columns."""
+    return re.sub(r"\w+_\w+", lambda name: f"[{heading(name[0], units=False)}]", rule)
 
 
 def _told(totals: pl.DataFrame) -> pl.DataFrame:

@@ -78,7 +78,7 @@ def read_share_limit(properties: Properties, name: str, percents: Array | None) 
         return None
     unit, values = unit_of(fuels, header), numbers_of(fuels, header, thousands=False)
     if unit.stated or (percents is not None and unit.measure != "mass"):
-        raise InputError(f'{fuels.table.name}: "{header}" must be in percent{" by mass" * (not unit.stated)}.')
+        raise InputError(f'{fuels.table.name}: "{header}" must be in percent{"" if unit.stated else " by mass"}.')
     signed = unit.percent or fuels.table.numbers(header).percent.any()
     if not signed and not (values > 1).any() and (values > 0).any():
         fuels.messages.append(Guess(f'"{header}" is taken as fractions. If it is percent, write (%) in it.'))

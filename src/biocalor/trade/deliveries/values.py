@@ -193,7 +193,7 @@ def _about_lab(matching: _Matching, used: Mask) -> list[str]:
     odd = np.flatnonzero((notes.failed & relevant & ~table.summary_rows) | (used & (notes.levels > OK)))
     said = notes.columns()["notes"] if len(odd) else pl.Series([""])
     for row in odd[:_TOLD]:
-        messages.append(Caution(f"{table.place(row)}{' is not used' * int(notes.failed[row])}: {said[int(row)]}"))
+        messages.append(Caution(f"{table.place(row)}{' is not used' if notes.failed[row] else ''}: {said[int(row)]}"))
     if len(odd) > _TOLD:
         messages.append(Caution(f"{table.name} has problems in {counted(len(odd) - _TOLD, 'more row')}."))
     return messages

@@ -20,7 +20,6 @@ from biocalor.hhv.catalogue import catalogue
 from biocalor.jobs.examples import example_files
 from biocalor.jobs.signature import Option
 from biocalor.options import spelled
-from biocalor.reports.headings import heading
 from biocalor.tables.files import File
 from biocalor.tables.read import read_table
 from biocalor.trade.schemes import bundled_rows
@@ -63,7 +62,9 @@ class About(BaseModel):
     limitable: list[str] = ["lhv", "hhv", "moisture", *COMPOSITION, *(one.name for one in TRADE)]
     fuel_types: list[str] = list(fuel_types())
     schemes: dict[str, str] = {row["scheme"]: f"{row['scheme']} ({row['origin']})" for row in bundled_rows()}
-    correlations: dict[str, str] = {key: f"Formula: {heading(key)}" for key in catalogue()}
+    correlations: dict[str, str] = {
+        key: f"{one.citation.partition(',')[0]} ({key.replace('_', ' ')})" for key, one in catalogue().items()
+    }
     bases: dict[str, str] = BASES
     models_folder: str
 

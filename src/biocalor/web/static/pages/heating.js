@@ -39,15 +39,12 @@ function valueTiles(found, unit) {
 async function correlations({ model, ...fields }) {
   const answer = await post("hhv/correlations", { ...fields, view: "samples" });
   const found = onlyRow(answer);
-  const names = Object.keys(found);
-  const keys = names
-    .slice(names.indexOf("outside_range") + 1, names.indexOf("status"))
-    .filter((key) => found[key] != null);
+  const keys = Object.keys(about.correlations).filter((key) => found[key] != null);
   const outside = (found.outside_range ?? "").split(" ");
   const lines = keys
     .toSorted((a, b) => found[a] - found[b])
     .map((key) => [
-      el("td", about.correlations[key] ?? key),
+      el("td", about.correlations[key]),
       el("td.number", fixed(found[key], 2)),
       el("td.number", fixed(found[key] - found.predicted_hhv_dry, 2)),
       el("td", outside.includes(key) ? Object.assign(badge("warning"), { textContent: "Outside its range" }) : ""),
