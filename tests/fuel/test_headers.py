@@ -84,3 +84,30 @@ def test_a_word_that_is_not_understood_is_left_over(text, left):
 )
 def test_a_title_gives_a_basis_only_where_it_speaks_of_the_results(title, basis):
     assert basis_in_title(title) == basis
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "basis"),
+    [
+        ("Taux d'humidité", "moisture", None),
+        ("Moisture (oven dry method)", "moisture", None),
+        ("Zawartość popiołu Ad", "ash", "dry"),
+        ("Siarka całkowita Std", "sulfur", "dry"),
+        ("PCS sur produit sec", "hhv", "dry"),
+        ("Brennwert [MJ/kgTM]", "hhv", "dry"),
+        ("As Received BTU/lb", "hhv", "ar"),
+        ("Net as received", "lhv", "ar"),
+        ("qp,net,m", "lhv", "ar"),
+        ("Poder calorífico neto base húmeda", "lhv", "ar"),
+        ("Gesamtstickstoff", "nitrogen", None),
+        ("Cltot", "chlorine", None),
+        ("Probe / Sample", "sample", None),
+    ],
+)
+def test_letters_that_look_like_a_basis_and_words_that_are_glued(text, name, basis):
+    assert (parse_header(text).name, parse_header(text).basis) == (name, basis)
+
+
+@pytest.mark.parametrize("text", ["V (mg/kg)", "Mo (mg/kg)", "M/V", "Lignin (% DM)", "Kalium % TS", "Moisture penalty"])
+def test_other_measurements_neither_count_nor_stop_a_job(text):
+    assert read_header(text) is None

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from datetime import datetime
 
 import openpyxl
 import polars as pl
@@ -69,3 +70,9 @@ def test_a_kill_leaves_the_earlier_file(tmp_path):
         == 9
     )
     assert path.read_text() == "earlier"
+
+
+def test_a_column_of_numbers_dates_and_text_keeps_each_kind(tmp_path):
+    Result(pl.DataFrame({"name": list("abcd"), "due": ["12.5", "2025-03-04", "7", "open"]})).save(tmp_path / "out.xlsx")
+    cells = [cell.value for cell in openpyxl.load_workbook(tmp_path / "out.xlsx")["results"]["B"][1:]]
+    assert cells == [12.5, datetime(2025, 3, 4), 7, "open"]

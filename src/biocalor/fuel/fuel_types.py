@@ -230,14 +230,20 @@ class RowTypes:
         return {"fuel_type_used": self.names}
 
 
+def limits_of(codes: Indices, name: str) -> tuple[Array, Array]:
+    """The least and most of a quantity that each row's type allows; 0 and 100 without a type."""
+    least, most = np.array([*(kind.limits.get(name, [0, 100]) for kind in fuel_types().values()), [0, 100]], float).T
+    return least[codes], most[codes]
+
+
 def contradictions(codes: Indices, dry: Mapping[str, Array]) -> Iterator[tuple[str, Mask]]:
     """Each quantity, with the rows in which it is beyond their type's limits."""
     organic = 1 - dry["ash"] / 100
     for name in ("ash", "carbon", "volatile_matter", "nitrogen"):
-        limits = np.array([*(kind.limits.get(name, [0, 100]) for kind in fuel_types().values()), [0, 100]])
+        least, most = limits_of(codes, name)
         with np.errstate(all="ignore"):
             values = dry[name] if name == "ash" else np.minimum(dry[name] / organic, 100)
-        yield name, (values < limits[:, 0][codes]) | (np.fmax(values, dry[name]) > limits[:, 1][codes])
+        yield name, (values < least) | (np.fmax(values, dry[name]) > most)
 
 
 def identify(

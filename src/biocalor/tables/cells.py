@@ -1,4 +1,4 @@
-"""Numbers as people type them: ``12,5``, ``1 234.5``, ``<0.02``, ``12%``, ``n.d.``."""
+"""Numbers as people type them: ``12,5``, ``1 234.5``, ``<0.02``, ``12%``, ``8.1 ± 0.2``, ``n.d.``."""
 
 import re
 from collections.abc import Collection
@@ -11,8 +11,15 @@ from biocalor.arrays import Array, Mask
 from biocalor.errors import InputError
 from biocalor.tables.words import is_identifier
 
-BLANK = r"(?i)^(|-+|–|—|\.|\?|/|n\.?/?[adm]\.?|n\.?[bnr]\.?|nan|null|none|b\.?d\.?l?\.?|<(lo[dq]|dl)|not\w+)$"
-NUMBER = r"^\s*[<≤]?\s*[-+−]?[.,]?\d[\d.,\s']*([eE][-+]?\d+)?\s*%?\s*$"
+BLANK = (
+    r"(?i)^(|-+|–|—|\.|\?|/|n\.?/?[adm]\.?|n\.?[bnr]\.?|n\.n\.|k\.a\.|nan|null|none|not\w+|x{3,}|"
+    r"b\.?d\.?l?\.?|<(lo[dq]|dl|bg|nwg))$"
+)
+NUMBER = r"^\s*[<≤]?\s*[-+−]?[.,]?\d[\d.,\s']*([eE][-+]?\d+)?\s*%?\s*((±|\+/-)[\d.,\s%]+)?\**\s*$"
+WITH_UNIT = (
+    r"^\s*([<≤]?\s*\d[\d.,\s]*?)\s*((?:(?:wt\.?|[wm]-)?%|ppm|°C|mm|[a-zA-Zµ]{1,4}/[a-zA-Z]{1,3})[^\d±]{0,25}3?)$"
+)
+"""A number and its unit, perhaps with a basis: ``4,200 kcal/kg``, ``0.5 % db``."""
 PLAIN_NUMBER = r"-?((0|[1-9]\d{0,14})(\.\d+|,(\d\d?|\d{4,}))?|0,\d+)"
 """A number that can be read in only one way, and is no code such as 007 or 2E3."""
 _LARGEST = 1e100  # no measurement, and arithmetic on it may overflow
@@ -108,7 +115,8 @@ def _parse_typed(cells: pl.Series, point_groups: bool, comma_groups: bool | None
             text=normal.str.replace_all(r"(\d)[\s'’](\d{3})\b", "$1$2").str.replace_all(r"(\d)\s+(\d)", "$1?$2")
         )
         .with_columns(text=text.str.replace_all(r"[\s\x00€$£]", ""))
-        .with_columns(digits=text.str.replace_all(r"^(<=?|≤|')|(wt\.?)?%$|(°C|min)$", ""))
+        .with_columns(text=text.str.replace(r"(\d%?)(?:(?:±|\+/-)[\d.,]+%?)?\**$", "$1"))
+        .with_columns(digits=text.str.replace_all(r"^(<=?|≤|')|(wt\.?)?%$|(°C|min|[.,]-+)$", ""))
         .with_columns(value=pl.when(plain.abs() < _LARGEST).then(plain))
         .select(
             "cell",

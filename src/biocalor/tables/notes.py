@@ -40,6 +40,13 @@ class Notes:
     def error(self, rows: Mask, sentence: str, *values: Array | pl.Series | str) -> None:
         self._add(ERROR, rows, sentence, values)
 
+    def overrule(self, rows: Mask, sentence: str) -> None:
+        """An error that takes the place of the rows' earlier notes."""
+        if rows.any():
+            self._sentences = [(level, at[~rows[at]], text.filter(~rows[at])) for level, at, text in self._sentences]
+            self.levels[rows] = OK
+            self.error(rows, sentence)
+
     def _add(self, level: int, rows: ArrayLike, sentence: str, values: tuple[Array | pl.Series | str, ...]) -> None:
         chosen = np.flatnonzero(rows)
         chosen = chosen[self.levels[chosen] != ERROR]

@@ -3,7 +3,7 @@
 import io
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -15,7 +15,8 @@ from biocalor.errors import InputError
 from biocalor.messages import Guess, counted
 from biocalor.options import Hint
 from biocalor.tables.delimited import as_utf8, read_delimited
-from biocalor.tables.files import MAX_UNPACKED_BYTES, TABLE_SUFFIXES, File, PathLike, read_file
+from biocalor.tables.files import MAX_UNPACKED_BYTES, File, PathLike, read_file
+from biocalor.tables.folders import input_files, is_result, tables_in
 from biocalor.tables.frames import PandasFrame, from_pandas, from_records, is_pandas
 from biocalor.tables.joining import joined, joined_sheets
 from biocalor.tables.layout import Grid, Vocabulary, find_table, turned_table
@@ -25,25 +26,13 @@ from biocalor.tables.limits import MAX_FILES, check_size
 from biocalor.tables.table import UNNAMED, Table
 from biocalor.tables.words import role
 
-
-def table_files(paths: Iterable[Path]) -> Iterator[Path]:
-    """The files that are named, and the tables in the folders that are. Excel's lock files start with ~."""
-    for path in paths:
-        inside = (
-            (one for one in sorted(path.iterdir()) if one.suffix.lower() in TABLE_SUFFIXES and one.name[0] not in ".~")
-            if path.is_dir()
-            else None
-        )
-        yield from [path] if inside is None else inside
-
-
 TableSource = Annotated[
     PathLike | File | Table | pl.DataFrame | pl.LazyFrame | PandasFrame | Mapping[str, Any] | Sequence[Any],
     Hint(
         "CSV, TSV, xlsx, xls, ods, Parquet or JSON files, or folders of them.",
         takes="table",
         many=True,
-        files=table_files,
+        files=input_files,
     ),
 ]
 """Files or folders, a Table, a polars or pandas frame, one sample's mapping, a list of those, or columns by name."""
@@ -89,20 +78,21 @@ def _whole(name: str, frame: pl.DataFrame, vocabulary: Vocabulary) -> Table:
 
 def _read_files(sources: Sequence[Any], vocabulary: Vocabulary, sheet: str | None, encoding: str | None) -> Table:
     """Several files get a ``file`` column. Of a folder, our own earlier output is passed over."""
-    files = [file for one in sources for file in ([one] if isinstance(one, File) else table_files([Path(one)]))]
-    if len(sources) == 1 and (isinstance(sources[0], File) or not Path(sources[0]).is_dir()):
+    named = [one if isinstance(one, File) else Path(one) for one in sources]
+    files = [file for one in named for file in (tables_in(one) if isinstance(one, Path) and one.is_dir() else [one])]
+    if len(named) == 1 and files == named:
         return _read_file(read_file(sources[0]), vocabulary, sheet, encoding)
     if len(files) > MAX_FILES:
         raise InputError(f"There are more than the limit of {MAX_FILES:,} files. Give them in several runs.")
-    named = {one if isinstance(one, File) else Path(one) for one in sources}
-    tables, passed_over, cells = [], [], 0
+    tables, passed_over, cells, in_folders = [], [], 0, set(files) - set(named)
     for file in files:
-        table = _read_file(read_file(file), vocabulary, sheet, encoding)
-        if file in named or (any(map(vocabulary.names, table.columns)) and not table.is_own_output):
+        ours = isinstance(file, Path) and file in in_folders and is_result(file)
+        table = None if ours else _read_file(read_file(file), vocabulary, sheet, encoding)
+        if table is None or (file in in_folders and not any(map(vocabulary.names, table.columns))):
+            passed_over.append(file.name)
+        else:
             tables.append(table)
             check_size("The files", rows=1 + (cells := cells + len(table) * len(table.columns)) // 30, columns=30)
-        else:
-            passed_over.append(Path(table.name).name)
     name = str(sources[0]) if len(sources) == 1 else f"the {len(files):,} files"
     if not (tables := [table for table in tables if len(table)]):
         raise InputError(f"There is no table to read in {name}.")

@@ -16,7 +16,9 @@ from biocalor.tables.notes import Notes
 
 UNNAMED = "the table"
 """The name of a table that is no file."""
-_SUMMARY = r"(?i)^\s*((grand )?totals?|sum|summe|suma|gesamt|s\.?d\.?|st(d|andard)\.? ?dev(iation)?\.?):?\s*$"
+_TOTAL = r"(?:grand |sub-? ?)?total[est]?|(?:zwischen|gesamt)?summe|sum|summ?a|gesamt(?:ergebnis)?|razem|sous-total"
+_SPREAD = r"min(?:imum)?|max(?:imum)?|s\.?d|st(?:d|andard)\.? ?dev(?:iation)?"
+_SUMMARY = rf"(?i)^\s*(?:{_TOTAL}|total g[eé]n[eé]ral|{_SPREAD})[.:]?\s*$"
 
 
 @dataclass(frozen=True)
@@ -101,6 +103,10 @@ class Table:
             pandas_frame=None if self.pandas_frame is None else self.pandas_frame[chosen],
             parts=[replace(part, start=start) for start, part in parts.items()],
         )
+
+    def with_cells(self, cells: pl.Series) -> "Table":
+        """The table with these cells in place of the column of their name."""
+        return replace(self, frame=self.frame.with_columns(cells))
 
     def with_blank_row(self) -> "Table":
         return replace(self, frame=pl.concat([self.frame, self.frame.clear(1)]))

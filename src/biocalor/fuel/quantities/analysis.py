@@ -22,8 +22,9 @@ ANALYSIS = [
         spellings="sample, sample id, sample name, sample no, sample nr, sample number, sample code, sample "
         "description, sample designation, sample marking, client sample id, name, id, fuel, fuel name, "
         "feed, feedstock, material, biomass, muestra, nombre de la muestra, referencia de la muestra, "
-        "probe, probenname, probenbezeichnung, probennummer, proben nr, bezeichnung, echantillon, nom de l "
-        "echantillon, amostra, campione, nome campione, probka, nazwa probki, nr probki, prov, provnamn, "
+        "probe, probenname, probenbezeichnung, probennummer, proben nr, probe nr, bezeichnung, echantillon, nom de "
+        "echantillon, reference echantillon, reference de echantillon, sample reference, sample ref, "
+        "sample identification, amostra, campione, nome campione, probka, nazwa probki, nr probki, prov, provnamn, "
         "provnummer, provmarkning, provbeteckning",
         kind="text",
     ),
@@ -42,7 +43,7 @@ ANALYSIS = [
         "moisture",
         "m, mc, mo, w, moist, moisture, water, h2o, humidity, humedad, humidite, teneur en eau, feuchte, "
         "feuchtigkeit, feuchtegehalt, wassergehalt, wasser, umidade, umidita, contenuto idrico, wilgoc, wilgoci, "
-        "wilgotnosc, fukt, fukthalt, vocht",
+        "wilgotnosc, fukt, fukthalt, vattenhalt, vocht, contenuto acqua, loss on drying, trocknungsverlust",
     ),
     _moisture(
         "moisture_ar",
@@ -55,7 +56,8 @@ ANALYSIS = [
         "moisture_ad",
         "moisture of the analysis sample",
         "im, inherent moisture, moisture inherent, analysis moisture, moisture analysis, residual moisture, "
-        "analytical moisture, analysenfeuchte, analysenfeuchtigkeit, humedad de analisis, humidite d analyse, umidita"
+        "analytical moisture, analysenfeuchte, analysenfeuchtigkeit, humedad de analisis, humidite analyse, "
+        "hygroscopic moisture, umidita"
         " di analisi, wilgoc analityczna, wilgoci analitycznej, analysfukt",
     ),
     _moisture(
@@ -72,7 +74,7 @@ ANALYSIS = [
         "Ash",
         "a, ac, ash, ash yield, ashes, cenizas, ceniza, asche, aschegehalt, "
         "aschengehalt, cendres, cinzas, ceneri, popiol, "
-        "popiolu, aska, askhalt",
+        "popiolu, aska, askhalt, rohasche, gluhruckstand",
     ),
     _content(
         "volatile_matter",
@@ -80,12 +82,13 @@ ANALYSIS = [
         "v, vm, volatile, volatiles, volatile matter, volatile material, vol matter, volatiles matter, materia "
         "volatil, materias volatiles, matieres volatiles, fluchtige, fluchtige bestandteile, fluchtigen "
         "bestandteilen, volateis, sostanze volatili, materie volatili, volatili, czesci lotne, czesci lotnych, "
-        "flykthalt, flyktiga amnen",
+        "flykthalt, flyktiga amnen, flyktiga bestandsdelar, sostanza volatile, vcm",
     ),
     _content(
         "fixed_carbon",
         "FC",
-        "fc, fixed carbon, carbon fixed, fixed c, c fixed, cfix, c fix, fix c, carbono fijo, carbono fixo, carbone "
+        "fc, fixed carbon, carbon fixed, fixed c, c fixed, cfix, c fix, fix c, fix carbon, fixkohlenstoff, "
+        "carbono fijo, carbono fixo, carbone "
         "fixe, fixer kohlenstoff, carbonio fisso, wegiel zwiazany, wegla zwiazanego, fast kol",
     ),
     _content(
@@ -129,7 +132,7 @@ ANALYSIS = [
         "gross value",
         ENERGY_UNITS,
         "hhv, gcv, hcv, ghv, pcs, ho, hs, qs, qgr, q gr, qv gr, q v gr, brennwert, oberer heizwert, heizwert oberer, "
-        "cieplo spalania, gross energy, higher heating, gross heating",
+        "uhv, pcsv, verbrennungswarme, energia bruta, cieplo spalania, gross energy, higher heating, gross heating",
         (0.01, _MOST_ENERGY),
         "content",
     ),
@@ -138,7 +141,7 @@ ANALYSIS = [
         "net value",
         ENERGY_UNITS,
         "lhv, ncv, lcv, nhv, pci, hu, hi, qi, qnet, q net, qp net, q p net, heizwert, wartosc opalowa, lower heating,"
-        " net heating",
+        " net heating, pcip, pciv",
         (-1.0, _MOST_ENERGY),
         "net",
     ),
@@ -146,7 +149,8 @@ ANALYSIS = [
         "heating_value",
         "heating value",
         ENERGY_UNITS,
-        "cv, hv, heating value, heat value, heat content, calorific, energy content, heat of combustion, poder "
+        "cv, hv, cal value, heating value, heat value, heat content, calorific, energy content, heat of combustion, "
+        "poder "
         "calorifico, pouvoir calorifique, potere calorifico, varmevarde",
         kind="content",
     ),

@@ -15,6 +15,7 @@ ENERGY_UNITS = {
     "J/g": 0.001,
     "kcal/kg": 0.0041868,
     "cal/g": 0.0041868,
+    "Mcal/kg": 4.1868,
     "Btu/lb": 0.002326,
     "kWh/kg": 3.6,
     "MWh/t": 3.6,

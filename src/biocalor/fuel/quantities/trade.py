@@ -8,7 +8,7 @@ from biocalor.fuel.quantities.record import MASS_UNITS, TEMPERATURE_UNITS, Quant
 _PERCENT = (0.0, 100.0)
 _LENGTHS = {"mm": 1.0, "cm": 10.0, "in": 25.4}
 _DENSITIES = {"kg/m3": 1.0, "t/m3": 1000.0, "lb/ft3": 16.018463}
-_TRACE_UNITS = {unit: MASS_UNITS[unit] / MASS_UNITS["mg/kg"] for unit in ("mg/kg", "g/kg", "%")}
+_TRACE_UNITS = {unit: MASS_UNITS[unit] / MASS_UNITS["mg/kg"] for unit in ("mg/kg", "g/kg", "%")} | {"µg/kg": 0.001}
 _METALS = {
     "arsenic": "as, arsenic, arsen, arsenico, arsenik",
     "cadmium": "cd, cadmium, kadmium, cadmio, kadm",
@@ -19,7 +19,10 @@ _METALS = {
     "nickel": "ni, nickel, niquel, nichel, nikiel",
     "zinc": "zn, zinc, zink, cinc, zinco, cynk",
 }
-_FINES = "fines, amount of fines, feinanteil, feingut, feingutanteil, finos, particelle fini, frakcja drobna, finandel"
+_FINES = (
+    "fines, amount of fines, fine material, fine particles, feinanteil, feingut, feingutanteil, finos, "
+    "particelle fini, frakcja drobna, finandel"
+)
 _SHARE = "share, proportion, anteil, part, proporcion, quota, udzial, andel"
 
 
@@ -37,7 +40,7 @@ def _worded(name: str, label: str, spellings: str) -> Quantity:
 
 LATER_DATES = (
     "date received, received, receipt date, analysis date, date of analysis, date analysed, date analyzed, test date, "
-    "report date, probeneingang, eingangsdatum, analysedatum, analysendatum, prufdatum, date d analyse, fecha de "
+    "report date, probeneingang, eingangsdatum, analysedatum, analysendatum, prufdatum, date analyse, fecha de "
     "analisis, data analisi, data badania, data analizy, analysdatum"
 )
 """They stand in for the day on which a sample was taken."""
@@ -47,7 +50,8 @@ _PROPERTIES = [
         "durability",
         "durability",
         MASS_UNITS,
-        "durability, mechanical durability, du, pdi, durability index, pellet durability, pellet durability index, "
+        "durability, mechanical durability, mech durability, du, pdi, durability index, pellet durability, "
+        "pellet durability index, "
         "mechanische festigkeit, festigkeit, abriebfestigkeit, durabilite, durabilite mecanique, durabilidad, "
         "durabilidad mecanica, durabilita, durabilita meccanica, wytrzymalosc, wytrzymalosc mechaniczna, hallfasthet, "
         "mekanisk hallfasthet",
@@ -58,7 +62,7 @@ _PROPERTIES = [
         "fines",
         MASS_UNITS,
         _each(_FINES, "{}", "{} 3 15 mm", "{} 3 15mm")
-        + ", fines content 3 15 mm, fines bulk, fines 1 8 in, finfraktion",
+        + ", f 3 15 mm, f 3 15mm, fines content 3 15 mm, fines bulk, fines 1 8 in, finfraktion",
         _PERCENT,
     ),
     Quantity(
@@ -82,7 +86,8 @@ _PROPERTIES = [
         "bulk_density",
         "bulk density",
         _DENSITIES,
-        "bulk density, bd, loose density, schuttdichte, schuttgewicht, masse volumique apparente, densite apparente, "
+        "bulk density, bulk dens, bd, loose density, schuttdichte, schuttgewicht, masse volumique apparente, "
+        "densite apparente, "
         "densidad aparente, densidad a granel, massa volumica apparente, densita apparente, gestosc nasypowa, "
         "bulkdensitet, skrymdensitet",
         (20.0, 1500.0),
@@ -114,7 +119,15 @@ _PROPERTIES = [
             "ash {} temp",
         )
         + ", "
-        + _each("ash melting, ash fusion", "{}", "{} temperature", "{} temp", "{} point", "{} behaviour", "{} behavior")
+        + _each(
+            "ash melting, ash fusion, ash softening",
+            "{}",
+            "{} temperature",
+            "{} temp",
+            "{} point",
+            "{} behaviour",
+            "{} behavior",
+        )
         + ", dt, idt, adt, erweichungstemperatur, ascheerweichungstemperatur, ascheschmelzverhalten, "
         "ascheschmelzpunkt, temperature de deformation, fusibilite des cendres, temperatura de deformacion, "
         "temperatura di deformazione, temperatura deformacji, temperatura mieknienia, deformationstemperatur, "
@@ -130,7 +143,8 @@ WEIGHTS = ("tonnes", "gross_weight", "tare")
 TRADE = [
     _text(
         "date",
-        "date, date time, datetime, timestamp, sampling date, sample date, date sampled, date of sampling, sampled, "
+        "date, date time, datetime, timestamp, sampling date, sample date, date sampled, sampled date, "
+        "date of sampling, sampled, "
         "sampled on, delivery date, date of delivery, date delivered, delivered on, arrival, arrival date, load date, "
         "production date, datum, lieferdatum, probenahme, probenahmedatum, date de livraison, date de prelevement, "
         "fecha, fecha de entrega, fecha de muestreo, data, data consegna, data di consegna, data campionamento, data "
@@ -149,15 +163,15 @@ TRADE = [
         "tonnes, tons, tonnage, weight, net weight, net mass, quantity, qty, amount, volume, bdt, gewicht, "
         "nettogewicht, netto, menge, tonnen, volumen, poids, quantite, peso, cantidad, toneladas, quantita, "
         "tonnellate, waga, ilosc, vikt, nettovikt, mangd, volym, "
-        + _each("net, mass, masse, masa, massa", "{} kg", "{} t", "{} lb"),
+        + _each("net, mass, masse, masa, massa", "{} kg", "{} t", "{} lb", "{} lbs", "{} wt"),
     ),
     _worded(
         "gross_weight",
         "gross weight",
-        "gross weight, gross mass, gross kg, gross t, gross tonnes, gross tons, gross lb, gross lbs, brutto, "
+        "gross weight, gross wt, gross mass, gross kg, gross t, gross tonnes, gross tons, gross lb, gross lbs, brutto, "
         "bruttogewicht, poids brut, peso bruto, peso lordo, waga brutto, masa brutto, bruttovikt",
     ),
-    _worded("tare", "tare", "tare, tare weight, tara, leergewicht, taravikt"),
+    _worded("tare", "tare", "tare, tare weight, tare wt, tara, leergewicht, taravikt"),
     _worded("price", "price", "price, unit price, cost, preis, einzelpreis, prix, precio, prezzo, cena, pris"),
     _text("price_unit", "price unit, price per, price basis, unit of price, preiseinheit, prisenhet"),
     _text("currency", "currency, wahrung, devise, moneda, valuta, waluta"),

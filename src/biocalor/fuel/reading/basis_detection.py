@@ -65,10 +65,10 @@ def candidates(columns: list[Column], stated: Stated) -> list[Reading]:
             if stated.water_in_elements and not wet and moist and not ultimate:
                 continue
             readings.append(plain)
-            if "oxygen" in names and not (stated.water_in_elements or stated.oxygen_holds_ash):
+            if not (stated.water_in_elements or stated.oxygen_holds_ash):
                 if wet:
                     readings.append(replace(plain, water_in_elements=True))
-                elif elements == "dry":
+                elif elements == "dry" and "oxygen" in names:
                     readings.append(replace(plain, oxygen_holds_ash=True))
     return readings or [Reading(stated.basis or "dry", stated.ultimate_basis or "dry")]
 

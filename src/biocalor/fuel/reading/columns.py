@@ -1,13 +1,15 @@
 """The values of the columns that hold fuel quantities, in wt% or MJ/kg."""
 
+import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
 from biocalor.arrays import Array, Mask
 from biocalor.errors import InputError
+from biocalor.fuel.arithmetic import EVAPORATION
 from biocalor.fuel.quantities import (
     ENERGIES,
     ENERGY_UNITS,
@@ -16,16 +18,21 @@ from biocalor.fuel.quantities import (
     QUANTITIES,
     ULTIMATE,
 )
-from biocalor.fuel.reading.headers import Header
+from biocalor.fuel.reading.headers import Header, parse_header
 from biocalor.fuel.reading.meanings import MEASURED
 from biocalor.learning import inputs
 from biocalor.messages import Guess
 from biocalor.options import setting
-from biocalor.tables.cells import Numbers
+from biocalor.tables.cells import WITH_UNIT, Numbers
 from biocalor.tables.notes import Notes
 from biocalor.tables.table import Table
 
-_SAMPLED = 100_000
+_SAMPLED, _LOOKED_AT = 100_000, 50
+POSSIBLE_GROSS = (15.5, 40.0)
+"""MJ/kg, dry and ash-free: all but one in a hundred of the reference fuels."""
+MOST_UNSTATED_ASH = 40.0
+GROSS_PER_CARBON = 0.4  # MJ/kg for each percent
+_KILOWATT_HOURS = (1.0, 6.5)  # in a kg of biomass, from very wet to torrefied
 _LIKELY_ENERGY_UNITS = ("MJ/kg", "kJ/kg", "kcal/kg", "Btu/lb")
 
 
@@ -57,6 +64,8 @@ def read_numbers(table: Table, header: str, notes: Notes, *, thousands: bool | N
         notes.error(
             formula, "{} is a formula with no stored value ({}). Open the file in Excel and save it.", header, cells
         )
+        twice = numbers.unreadable & cells.str.contains(r"\d or [<\d]").fill_null(False).to_numpy()
+        notes.error(twice, "{} is given more than once: {}. Keep one, or their mean.", header, cells)
         advice = "" if thousands is not None else " If it has a thousands separator, remove that."
         notes.error(numbers.unreadable, '{}: "{}" cannot be read as a number.' + advice, header, cells)
     return numbers
@@ -68,9 +77,10 @@ def read_columns(table: Table, meanings: Mapping[str, Header], notes: Notes, mes
     for header, meaning in meanings.items():
         if meaning.name not in MEASURED or not table.frame[header].count():
             continue
+        bare, meaning = _without_words(table, header, meaning)
         scale = QUANTITIES[meaning.name].units[meaning.unit] if meaning.unit else 1.0
         thousands = None if meaning.unit == "mg/kg" else scale < 0.01
-        numbers = read_numbers(table, header, notes, thousands=thousands)
+        numbers = read_numbers(bare, header, notes, thousands=thousands)
         values = numbers.values * scale if scale != 1 else numbers.values
         values[numbers.percent] = numbers.values[numbers.percent]
         values[numbers.below] /= 2
@@ -86,6 +96,26 @@ def read_columns(table: Table, meanings: Mapping[str, Header], notes: Notes, mes
     if any(column.below.any() for column in columns):
         messages.append("A value written as <x counts as x/2 in a prediction, and as 0 to x against a limit.")
     return columns
+
+
+def _without_words(table: Table, header: str, meaning: Header) -> tuple[Table, Header]:
+    """The column without a unit that its cells share. Oxygen "over 42" is left to be taken by difference."""
+    cells = table.frame[header]
+    if cells.dtype != pl.String or not any(re.search(r"^>|[a-zA-Z]", cell or "") for cell in cells.head(_LOOKED_AT)):
+        return table, meaning
+    if meaning.name == "oxygen":
+        cells = cells.str.replace(r"^>[\s\d.,%]+$", "")
+    written = cells.str.extract(WITH_UNIT, 2)
+    if len(units := written.drop_nulls().unique()) == 1:
+        own = parse_header(f"{meaning.name} ({units[0]})")
+        said = own and (own.basis or meaning.basis, own.unit)
+        everywhere = written.count() == cells.str.contains(r"\d").sum()
+        if said and (
+            said == (meaning.basis, meaning.unit)
+            or (everywhere and meaning.basis in (None, said[0]) and meaning.unit in (None, said[1]))
+        ):
+            cells, meaning = cells.str.replace(WITH_UNIT, "$1"), replace(meaning, basis=said[0], unit=said[1])
+    return table.with_cells(cells), meaning
 
 
 def first_known(arrays: list[Array], rows: int) -> Array:
@@ -152,7 +182,7 @@ def rough_gross(analysis: inputs.Inputs) -> tuple[Array, Array]:
     carbon, volatile, fixed = (inputs.column(analysis, name) for name in ("carbon", "volatile_matter", "fixed_carbon"))
     coal_like = fixed > 0.5 * volatile
     scatter = np.where(np.isnan(carbon), np.where(coal_like, 0.12, 0.06), 0.04)
-    return np.where(np.isnan(carbon), 0.17 * volatile + 0.35 * fixed, 0.4 * carbon), scatter
+    return np.where(np.isnan(carbon), 0.17 * volatile + 0.35 * fixed, GROSS_PER_CARBON * carbon), scatter
 
 
 def _find_energy_unit(table: Table, column: Column, columns: list[Column]) -> None:
@@ -174,9 +204,20 @@ def _find_energy_unit(table: Table, column: Column, columns: list[Column]) -> No
             f'{table.name}: "{column.header}" is about {size:,.0f}, which may be kJ/kg, kcal/kg or Btu/lb. Write the '
             f"unit in its header, or {setting(columns={f'{column.name} kcal/kg': column.header})}."
         )
+    if not fitting and _KILOWATT_HOURS[0] < size < min(_KILOWATT_HOURS[1], _least_value(column, known)):
+        fitting = ["kWh/kg"]
     column.unit = fitting[0] if fitting else "MJ/kg" if size <= 60 else "kJ/kg"
-    column.values = column.values * units[column.unit]
+    column.values = column.values * ENERGY_UNITS[column.unit]
     return None
+
+
+def _least_value(column: Column, known: Mapping[str, Array]) -> float:
+    """The least MJ/kg that a fuel of the table's usual ash and moisture has; 0 if it may be of any wetness."""
+    ash, *moistures = (_median(known[name]) if name in known else None for name in ("ash", "moisture_ar", "moisture"))
+    moisture = 0 if column.basis in ("dry", "daf") else next(filter(None, moistures), None)
+    if moisture is None:
+        return 0
+    return POSSIBLE_GROSS[0] * (1 - (ash or MOST_UNSTATED_ASH) / 100) * (1 - moisture / 100) - EVAPORATION * moisture
 
 
 def _median(values: Array) -> float | None:

@@ -1,16 +1,17 @@
 """From columns as they were written to dry fuels: settle the bases, convert, and check."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
-from biocalor.arrays import Mask
+from biocalor.arrays import Indices, Mask
 from biocalor.fuel.quantities import BASES, COMPOSITION, ELEMENTS, ENERGIES, spoken
 from biocalor.fuel.reading import checks
 from biocalor.fuel.reading.bases import Reading, Values, fill_by_difference, moistures, to_dry
 from biocalor.fuel.reading.basis_detection import Stated, Verdict, decide, differing
 from biocalor.fuel.reading.columns import Column
-from biocalor.fuel.reading.energy_basis import place
+from biocalor.fuel.reading.energy_basis import Placement, place
 from biocalor.fuel.reading.fuels import Fuels, Question
 from biocalor.fuel.reading.two_bases import check_agreement, fill_moisture
 from biocalor.messages import Caution, Guess
@@ -23,7 +24,15 @@ _LITTLE_ASH = 2.0  # points, or 0.4 MJ/kg: a quarter of the interval that type a
 _WHOLE = 99.7  # a sum of elements that leaves no room for ash
 
 
-def dry_fuels(table: Table, columns: list[Column], stated: Stated, notes: Notes, for_heat: bool) -> Fuels:
+def dry_fuels(
+    table: Table,
+    columns: list[Column],
+    stated: Stated,
+    notes: Notes,
+    for_heat: bool,
+    types: Callable[[Values], Indices],
+) -> Fuels:
+    """``types`` gives the fuel types that a dry composition allows."""
     told = [column for column in columns if column.name not in ENERGIES or column.basis]
     verdict = decide(told, stated, ~notes.failed)
     reading, question = verdict.reading, None
@@ -42,7 +51,9 @@ def dry_fuels(table: Table, columns: list[Column], stated: Stated, notes: Notes,
         )
         notes.error(differing(dry, other), str(question))
     if not question and (unstated := _possible_bases(columns, stated, reading, moisture)):
-        columns, question = _with_energy_bases(unstated, columns, reading, dry, moisture, notes, messages)
+        fill_by_difference(analysis := dict(dry))
+        found = place(unstated, columns, reading, analysis, moisture, types(analysis))
+        columns, question = _with_energy_bases(found, columns, dry, notes, messages)
         dry |= {
             name: values
             for name, values in to_dry(
@@ -121,17 +132,8 @@ def _possible_bases(columns: list[Column], stated: Stated, reading: Reading, moi
 
 
 def _with_energy_bases(
-    unstated: dict[str, list[str]],
-    columns: list[Column],
-    reading: Reading,
-    dry: Values,
-    moisture: Values,
-    notes: Notes,
-    messages: list[str],
+    found: Placement, columns: list[Column], dry: Values, notes: Notes, messages: list[str]
 ) -> tuple[list[Column], Question | None]:
-    analysis = dict(dry)
-    fill_by_difference(analysis)
-    found = place(unstated, columns, reading, analysis, moisture)
     names = {column.header: column.name for column in columns}
     columns = [replace(one, basis=one.basis or found.bases.get(one.header)) for one in columns]
     if found.rival is None:
@@ -140,7 +142,7 @@ def _with_energy_bases(
             for header, basis in found.bases.items()
         ]
         return columns, None
-    open_headers = [header for header in unstated if found.bases[header] != found.rival[header]]
+    open_headers = [header for header in found.bases if found.bases[header] != found.rival[header]]
     answers: dict[str, dict[str, object]] = {
         " and ".join(f'"{header}" is {BASES[bases[header]]}' for header in open_headers): {
             "columns": {f"{names[header]} {bases[header]}": header for header in open_headers}

@@ -6,11 +6,19 @@ from itertools import combinations, product
 
 import numpy as np
 
-from biocalor.arrays import Array, Mask
+from biocalor.arrays import Array, Indices, Mask
 from biocalor.fuel.arithmetic import net_dry
+from biocalor.fuel.fuel_types import limits_of
 from biocalor.fuel.quantities import ENERGIES
 from biocalor.fuel.reading.bases import Reading, Values, column_to_dry
-from biocalor.fuel.reading.columns import Column, first_known, rough_gross
+from biocalor.fuel.reading.columns import (
+    GROSS_PER_CARBON,
+    MOST_UNSTATED_ASH,
+    POSSIBLE_GROSS,
+    Column,
+    first_known,
+    rough_gross,
+)
 
 ODDS = 10.0
 """How much likelier than any other a basis must be. Chosen so that a wrong one is rarer than a wrong analysis."""
@@ -18,7 +26,6 @@ _NEIGHBOUR_ODDS = 2.0  # for the basis of the analyses; and, for a net value, fo
 _ROWS, _INDEPENDENT_ROWS = 400, 25
 _SHARED, _OWN, _FREEDOM = 0.6, 0.8, 8  # a lab's bias and a row's own error make up a scatter, with Student's tails
 _BIASES = np.linspace(-6, 6, 25)
-_POSSIBLE = (15.5, 40.0)  # MJ/kg, dry and ash-free: all but one in a hundred of the reference fuels
 
 
 @dataclass(frozen=True)
@@ -33,9 +40,14 @@ class Placement:
 
 
 def place(
-    unstated: Mapping[str, list[str]], columns: list[Column], reading: Reading, dry: Values, moisture: Values
+    unstated: Mapping[str, list[str]],
+    columns: list[Column],
+    reading: Reading,
+    dry: Values,
+    moisture: Values,
+    types: Indices,
 ) -> Placement:
-    """The likeliest of the bases that each header may have. ``dry`` is the composition."""
+    """The likeliest of the bases that each header may have. ``dry`` is the composition, ``types`` the fuel types."""
     energies = sorted((column for column in columns if column.name in ENERGIES), key=lambda one: one.header in unstated)
     rows = np.flatnonzero(np.logical_or.reduce([~np.isnan(one.values) for one in energies if one.header in unstated]))
     rows = rows[:: max(1, len(rows) // _ROWS)]
@@ -50,6 +62,7 @@ def place(
         return found
 
     some = {name: values[rows] for name, values in dry.items()}
+    possible = _possible_gross(some["ash"], types[rows])
     trials = [dict(zip(unstated, bases, strict=True)) for bases in product(*unstated.values())]
     values = [gross_values(bases, rows) for bases in trials]
     comparable = np.logical_and.reduce(
@@ -57,7 +70,7 @@ def place(
     )
     names = {column.header: column.name for column in energies}
     scores = [
-        _log_likelihood([np.where(comparable, column, np.nan) for column in gross], some)
+        _log_likelihood([np.where(comparable, column, np.nan) for column in gross], some, possible)
         + np.log(_NEIGHBOUR_ODDS)
         * sum((basis == reading.basis) + (names[header] == "lhv" and basis == "ar") for header, basis in bases.items())
         for bases, gross in zip(trials, values, strict=True)
@@ -77,14 +90,19 @@ def _latent_heat(dry: Values) -> Array:
     return -net_dry(np.zeros(len(organic)), hydrogen, 0.4 * organic, np.zeros(len(organic)))
 
 
-def _log_likelihood(gross: list[Array], dry: Values) -> float:
+def _possible_gross(ash: Array, types: Indices) -> tuple[Array, Array]:
+    """The least and most dry gross value that the ash and the fuel type allow."""
+    least, most = (np.clip(GROSS_PER_CARBON * carbon, *POSSIBLE_GROSS) for carbon in limits_of(types, "carbon"))
+    most_ash = np.where(np.isnan(ash), np.where(types < 0, MOST_UNSTATED_ASH, limits_of(types, "ash")[1]), ash)
+    return least * (1 - most_ash / 100), most * (1 - np.fmax(ash, 0) / 100)
+
+
+def _log_likelihood(gross: list[Array], dry: Values, possible: tuple[Array, Array]) -> float:
     """Of the dry gross values that the columns imply: against the composition, and against each other."""
     first = first_known(gross, len(dry["ash"]))
     expected, scatter = rough_gross(dry)
-    organic = 1 - np.fmax(dry["ash"], 0) / 100
-    least = np.where(np.isnan(dry["ash"]), 0.6, 1) * _POSSIBLE[0] * organic
     unknown = np.isnan(expected)
-    expected = np.where(unknown, np.clip(first, least, _POSSIBLE[1] * organic), expected)
+    expected = np.where(unknown, np.clip(first, *possible), expected)
     total = _log_chance(np.log(np.maximum(first, 0.01) / expected) / np.where(unknown, 0.03, scatter))
     agreement = np.where(np.isnan(dry["hydrogen"]), 0.012, 0.006)  # of two results from one bomb
     return total + sum(

@@ -1,6 +1,6 @@
 """The fuels of a table, dry, with what is known of how they were read."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -135,14 +135,9 @@ class Fuels:
             else None
         )
         if minutes is not None:
-            table = replace(
-                table,
-                frame=table.frame.with_columns(
-                    table.frame[header].clone().scatter(np.flatnonzero(~np.isnan(minutes)), None)
-                ),
-            )
+            table = table.with_cells(table.frame[header].clone().scatter(np.flatnonzero(~np.isnan(minutes)), None))
         unit = meaning.unit or quantity.unit
-        thousands = None if unit in ("s", "mg/kg", "kg/m3") else quantity.name == "ash_deformation_temperature"
+        thousands = None if unit in ("s", "mg/kg", "µg/kg", "kg/m3") else quantity.name == "ash_deformation_temperature"
         numbers = read_numbers(table, header, self.notes, thousands=thousands)
         values = quantity.in_own_unit(numbers.values, meaning.unit)
         if "%" in quantity.units:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from biocalor.fuel.quantities import ENERGIES, ENERGY_UNITS, MOISTURES, QUANTITIES
+from biocalor.fuel.quantities.trade import TRACE_METALS
 from biocalor.fuel.reading import words as lexicon
 from biocalor.tables.words import STANDARD, plain, words
 
@@ -36,13 +37,26 @@ _HEATS = (*ENERGIES, "heating_value")
 _ANY_UNIT = re.compile("|".join(rf"\b({pattern})(?![a-z])" for pattern in lexicon.UNIT_PATTERNS.values()))
 _PERCENT = re.compile(r"\b(?:ma|gew|masse|vikt|wag)[ .-]*%|\b[mw]\.?-%|\bw%|%")
 _NO_MEANING = re.compile(  # the temperature of ashing or drying, a footnote's number, the name of a lab or method
-    r"\b(550|575|600|710|750|815|900|950|105) ?(° ?c|deg ?c|oc|c)?\b|\b\d\)|[(\[]\d\d?[)\]]|"
+    r"\b(5[0-9][05]|600|710|750|815|900|950|10[357]) ?(° ?c|deg ?c|oc|c)?\b|\b\d\)|[(\[]\d\d?[)\]]|"
     r"\b(lab(oratory)?|methode?) ([a-z]{0,3}\d+|[a-z])\b"
 )
 _GLUED = re.compile(  # Vdaf and Mad, and Polish symbols such as Qir
     r"(m|a|v|vm|fc|c|h|n|s|st|o|cl|ash|hhv|lhv|gcv|ncv|cv|qgr|qnet)(ar|ad|daf|db|adb|arb|dmmf)|"
-    r"(a|v|vm|fc|hhv|lhv|gcv|ncv|qs|qi|ct|ht)(d)|(qs|qi|wt|st|ct|ht)([ra])|(w|v)([ra])"
+    r"(a|v|vm|fc|hhv|lhv|gcv|ncv|qs|qi|ct|ht)(d)|(qs|qi|wt|st|ct|ht)([ra])|(w|v)([ra])|"
+    r"(c|h|n|s|cl)(tot|total|ges)|(ash|hhv|lhv|gcv|ncv)(dry|wet)|(gesamt|total)(\w{5,})"
 )
+_RESPELLED = {  # before letter case is lost
+    r"^A(?=[rad]\b(?![./]))": "A_",  # Ad is dry ash, and AD air-dried
+    r"(?<=[Pp]opi[oó]ł)(u?\W+A)(?=[rad]\b)": r"\1_",
+    r"(?<=kowit[ae])(j?\W+St)d\b": r"\1_d",  # after the Polish for total, Std is no deviation
+    r"(?i)(total (sul\w+|moisture)|moisture) *[(,] *t[sm]\b": r"\1",
+    r"(?i)(?<=/kg)(?=ts|tm|dm|db|ms)": " ",
+    r"(?i)^(gross|net)(?= (as \w+|air dried|dry)( basis)?$)": r"\1 calorific",
+    r"(?i)^((?:dry|maf|ar|as received) )?btu$": r"\1 Btu/lb",
+    r"(?i)(net|gr), ?m\b": r"\1,ar",  # ISO 18125 writes m for moist
+    r"\bGE\b(?=.*MJ)": "gross energy",
+}
+_TRACES = ("nitrogen", "sulfur", "chlorine", *TRACE_METALS)
 
 
 @dataclass(frozen=True)
@@ -96,6 +110,9 @@ def read_header(text: str) -> Header | None:
     whole = tuple(words(plain(text)).split())
     if (name := _QUANTITIES.get(whole)) and QUANTITIES[name].kind == "text":
         return Header(name, exact=whole == tuple(name.split("_")))
+    languages = {_QUANTITIES.get(tuple(words(plain(part)).split()), "") for part in text.split("/")}
+    if len(languages) == 1 and (name := languages.pop()) and QUANTITIES[name].kind == "text":  # "Probe / Sample"
+        return Header(name)
     tokens, units = tokens_and_units(text)
     readings = [(place, _reading(text, tokens, units, *place)) for place in _spans(tokens, units)]
     readings.sort(key=lambda one: (bool(one[1] is None or one[1].unknown or one[1].rest), one[0][0], -one[0][1]))
@@ -127,14 +144,15 @@ def qualifiers_of(text: str, name: str) -> Header:
 
 def tokens_and_units(text: str) -> tuple[Tokens, list[str]]:
     """A header's words without its standards, and the units that are written with signs."""
-    text = re.sub(r"^A(?=[rad]\b(?![./]))", "A_", STANDARD.sub(" ", text))  # Ad is dry ash, and AD air-dried
+    text = STANDARD.sub(" ", text)
+    for pattern, spelling in _RESPELLED.items():
+        text = re.sub(pattern, spelling, text)
     text = re.sub(
         r"\b([GN])(AR|AD|DB|DAF)B?\b(?!.*%)|^g(ar|ad)\b",
         lambda found: f"{found[1] or 'g'}cv {found[2] or found[3]}",
         text,
     )
-    text = re.sub(r"(?i)(total (sul\w+|moisture)|moisture) *[(,] *t[sm]\b", r"\1", text)
-    text = re.sub(r"\bi\. ?d\.", " ", plain(text).replace("‰", " g/kg ").replace("a/r", "ar").replace("a/d", "ad"))
+    text = re.sub(r"\bi\. ?d\.", " ", re.sub(r"\b(a/[rd]|d/b)\b", _unslashed, plain(text).replace("‰", " g/kg ")))
     text = re.sub(r"\b(?:[a-z]\. ?){1,3}[a-z]\b", lambda found: re.sub(r"[. ]", "", found[0]), text)
     text = re.sub(r"\b([kmg]) (j|wh|cal)\b", r"\1\2", re.sub(r"\bat\.? ?%", " atomic ", text))
     units = [list(lexicon.UNIT_PATTERNS)[(found.lastindex or 1) - 1] for found in _ANY_UNIT.finditer(text)]
@@ -149,6 +167,10 @@ def tokens_and_units(text: str) -> tuple[Tokens, list[str]]:
     return ("a", "ad") if tokens == ["a", "a"] else tuple(tokens), list(
         dict.fromkeys([*units, "%"] if signs else units)
     )
+
+
+def _unslashed(letters: re.Match[str]) -> str:
+    return letters[0].replace("/", "")
 
 
 def found(tokens: Tokens, known: dict[Tokens, str]) -> Iterator[tuple[int, int, str]]:
@@ -214,9 +236,11 @@ def _reading(text: str, tokens: Tokens, units: list[str], start: int, end: int, 
         "calculated" in said.roles and not {name, *said.roles} & {"oxygen", "fixed_carbon", "lhv"}
     ):
         return None
+    if _is_another_symbol(text, tokens[start:end], name, units):
+        return None
     if name == "heating_value" and len(kinds := said.roles & set(ENERGIES)) == 1:
         name = kinds.pop()
-    elif start == end and not tokens and units == ["Btu/lb"]:  # American reports head the gross value so
+    elif start == end and not said.unknown and units == ["Btu/lb"]:  # American reports head the gross value so
         name = "hhv"
     elif name == "moisture":
         name = next((one for one in MOISTURES[1:] if one in said.roles), name)
@@ -234,6 +258,12 @@ def _reading(text: str, tokens: Tokens, units: list[str], start: int, end: int, 
     return Header(f"product_{name}" if product else name, said.basis, unit, exact, " ".join(unknown))
 
 
+def _is_another_symbol(text: str, spelling: Tokens, name: str, units: list[str]) -> bool:
+    """Mo and V in mg/kg are metals, and M/V is a ship."""
+    symbol = 0 < len("".join(spelling)) <= 2
+    return symbol and (("mg/kg" in units and name not in _TRACES) or bool(re.match(r"\w/\w\b", text)))
+
+
 def _unless_another_thing(
     text: str, header: Header, before: Tokens, spelling: Tokens, units: list[str]
 ) -> Header | None:
@@ -242,6 +272,8 @@ def _unless_another_thing(
         return header
     sides = re.split(r"[/:]", _ANY_UNIT.sub(" ", plain(text)))
     if len(sides) > 1 and all(any(found(tuple(words(side).split()), _QUANTITIES)) for side in sides):
+        return None
+    if spelling in BASIS_PHRASES and (qualifiers(before).unknown or "mg/kg" in units):  # as in "Lignin (% DM)"
         return None
     if spelling and len("".join(spelling)) <= 2:
         alien = any(

@@ -118,6 +118,7 @@ FUEL_HEADERS = Vocabulary(
     describes=lambda text: _kind(text, "text"),
     bases=bases_in,
     qualifies=basis_in,
+    states=basis_in_title,
     inherited=inherited,
     is_doubtful=lambda header: _kind(header, "content", "net") in ENERGIES,
 )

@@ -21,6 +21,7 @@ ASSIGNABLE = (*NAMES, *(f"product_{name}" for name in (*COMPOSITION, *ENERGIES, 
 _PREFERRED_BASES = ("dry", None, "ad", "ar", "daf")
 _OUR_COPY = re.compile(r"(measured_)?([a-z_]+)_(dry|ar|ad|daf)(_\w+_per_\w+)?")
 _OUR_NAME = re.compile(r"[^\W_]+(_[a-z0-9]+)+")
+_NET = re.compile(r"\b(net\w*|lower|ncv|lhv|pci|heizwert)\b")
 _HEATS = {*ENERGIES, "heating_value"}
 _DERIVED = ("oxygen", "fixed_carbon", *ENERGIES)
 _FIBRE = {"hc", "lg", "hcl", "lig", "hemicellulose", "lignin"}
@@ -63,30 +64,30 @@ def interpret(table: Table, overrides: Mapping[str, str]) -> dict[str, Header]:
 
 def _in_context(table: Table, read: Mapping[str, Header | None]) -> dict[str, Header]:
     """Symbols that mean several things, told by the other columns. Our own copies of the user's columns go."""
-    symbols = {column: words(plain(column)).partition(" ")[0] for column in read}
-    others = {word for column in read for word in words(plain(column)).split()[1:]}
-    meanings = {column: meaning for column, meaning in read.items() if meaning}
-    present = set(symbols.values())
-    for column, symbol in symbols.items():
-        meaning = meanings.get(column)
-        if symbol in ("cd", "hd", "nd", "od") and {"cd", "hd"} <= present:
-            meaning = read_header(re.sub(r"(?i)^\W*(\w)d", r"\1 dry", column))
-        elif (
-            meaning
-            and symbol == "cl"
-            and present & _FIBRE
-            and meaning.unit != "mg/kg"
-            and _typical(table, column) > _MOST_SULFUR
-        ):
-            meaning = None
-        elif meaning and (symbol, meaning.name) == ("ts", "sulfur") and meaning.unit != "mg/kg":
-            meaning = replace(meaning, name="dry_matter") if _typical(table, column) > _MOST_SULFUR else meaning
-        elif meaning and (symbol, meaning.name) == ("tm", "moisture_ar"):
-            if "tm" in others or present & _GERMAN:
-                meaning = replace(meaning, name="dry_matter")
-            elif _typical(table, column) > _MOST_MOISTURE:
-                meaning = replace(meaning, unknown="TM, which may be total moisture or dry matter")
-        meanings.pop(column, None) if meaning is None else meanings.update({column: meaning})
+    parts = {column: words(plain(column)).split() or [""] for column in read}
+    symbols = {first for first, *_ in parts.values()}
+    german = bool(symbols & _GERMAN) or any("tm" in rest for _, *rest in parts.values())
+    capitals = any(re.match(r"[CH]\b", column) for column in read)
+
+    def meant(column: str, meaning: Header | None) -> Header | None:
+        symbol = parts[column][0]
+        if symbol in ("cd", "hd", "nd", "sd", "od") and {"cd", "hd"} <= symbols and not column.startswith("SD"):
+            return read_header(re.sub(r"(?i)^\W*(\w)d", r"\1 dry", column))
+        if meaning is None or meaning.unit == "mg/kg":
+            return meaning
+        if column == "n" and capitals:  # the number of samples
+            return None
+        if symbol == "cl" and symbols & _FIBRE and _typical(table, column) > _MOST_SULFUR:  # cellulose
+            return None
+        if (symbol, meaning.name) == ("ts", "sulfur") and _typical(table, column) > _MOST_SULFUR:
+            return replace(meaning, name="dry_matter")
+        if (symbol, meaning.name) == ("tm", "moisture_ar") and german:
+            return replace(meaning, name="dry_matter")
+        if (symbol, meaning.name) == ("tm", "moisture_ar") and _typical(table, column) > _MOST_MOISTURE:
+            return replace(meaning, unknown="TM, which may be total moisture or dry matter")
+        return meaning
+
+    meanings = {column: found for column, meaning in read.items() if (found := meant(column, meaning))}
     return _without_copies(meanings) if table.is_own_output else meanings
 
 
@@ -155,6 +156,7 @@ def unused_columns(table: Table, meanings: Mapping[str, Header], overrides: Mapp
             continue
         name, why = _resembles(header, meaning, lacking)
         if name and not (name == "hhv" and "" in map(overrides.get, ENERGIES)) and _typical(table, header):
+            name = "lhv" if name == "hhv" and _NET.search(plain(header)) else name
             advice = f"If it is the fuel's {spoken(name)}, {setting(columns={name: header})}."
             messages.append(Caution(f'"{header}" {why}. {advice}'))
     return messages

@@ -8,10 +8,12 @@ from typing import Annotated, Any, TypedDict, Unpack
 import numpy as np
 import polars as pl
 
+from biocalor.arrays import Indices
 from biocalor.errors import InputError
 from biocalor.fuel.arithmetic import total_moisture, wet_basis_moisture
 from biocalor.fuel.quantities import BASES, COMPOSITION, ENERGIES, MOISTURES, Basis
 from biocalor.fuel.reading import checks
+from biocalor.fuel.reading.bases import Values
 from biocalor.fuel.reading.basis_detection import Stated
 from biocalor.fuel.reading.columns import Column, read_columns
 from biocalor.fuel.reading.drying import dry_fuels
@@ -153,9 +155,15 @@ def _read_part(table: Table, meanings: Mapping[str, Header], options: FuelOption
             f"if they are near enough to dry and ash-free, {setting(basis='daf')}."
         )
     flags = options.get("water_in_elements", False), options.get("oxygen_holds_ash", False)
-    fuels = dry_fuels(
-        table, columns, Stated(options.get("basis") or titled, options.get("ultimate_basis"), *flags), notes, for_heat
-    )
+    stated = Stated(options.get("basis") or titled, options.get("ultimate_basis"), *flags)
+
+    def types(dry: Values) -> Indices:
+        unknown = np.full(len(table), np.nan)
+        return Fuels(
+            table, dry, unknown, unknown, table.notes(), [], meanings, fuel_type=options.get("fuel_type")
+        ).types.codes
+
+    fuels = dry_fuels(table, columns, stated, notes, for_heat, types)
     fuels.messages[:0] = remarks
     return fuels
 

@@ -1,15 +1,13 @@
 """The files that folders and wildcards stand for."""
 
 import os
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import polars as pl
-
 from biocalor.errors import InputError
 from biocalor.nir.reading.formats import is_spectrum_name
+from biocalor.tables.folders import is_result
 
 TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".parquet"}
 
@@ -41,30 +39,12 @@ def expanded(spectra: object, skip: object = None, own: list[Path] | None = None
 
 
 def _without_results(paths: list[Path], own: list[Path] | None) -> list[Path]:
-    results = {path for path in paths if _is_result(path)} if len(paths) > 1 else set()
+    results = {path for path in paths if is_result(path)} if len(paths) > 1 else set()
     if len(results) == len(paths):
         return paths
     if own is not None:
         own += sorted(results)
     return [path for path in paths if path not in results]
-
-
-def _is_result(path: Path) -> bool:
-    """Whether a table has our columns ``status`` and ``notes``, with our words in the first."""
-    suffix = path.suffix.lower()
-    try:
-        if suffix == ".parquet":
-            head = pl.read_parquet(path, n_rows=1).write_csv().encode()
-        elif suffix == ".xlsx":
-            head = pl.read_excel(path, read_options={"n_rows": 1}).write_csv().encode()
-        elif suffix in (".csv", ".tsv"):
-            with path.open("rb") as stream:
-                head = stream.readline(1_000_000) + stream.readline(10_000)
-        else:
-            return False
-    except Exception:  # whatever is wrong with the file, reading it will say
-        return False
-    return bool(re.match(rb"[^\n]*[,;\t]status[,;\t]notes\b[^\n]*\n.*[,;\t](ok|warning|error)[,;\t]", head))
 
 
 def spectrum_files(folder: Path) -> list[Path]:

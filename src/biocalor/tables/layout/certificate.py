@@ -10,14 +10,14 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
+from biocalor.tables.cells import NUMBER, WITH_UNIT
 from biocalor.tables.joining import joined
-from biocalor.tables.layout.grid import Grid, Vocabulary, is_number, sheet_heading
+from biocalor.tables.layout.grid import MARK, Grid, Vocabulary, is_number, sheet_heading
 from biocalor.tables.layout.parameters import BELOW, Columns, columns_under, header_of, heads_columns, pivoted
 from biocalor.tables.table import Table
 from biocalor.tables.words import role
 
 MAX_ROWS = 20_000
-_MARK = r"\*+|[¹²³⁴]\)?|\(?\d\)"
 
 Rows = list[list[str]]
 
@@ -28,12 +28,21 @@ def certificates(grid: Grid, side: int, name: str, known: Vocabulary) -> Table |
     if cells.height > MAX_ROWS:
         return None
     rows = [[" ".join(cell.split()) for cell in row] for row in cells.cast(pl.String).fill_null("").iter_rows()]
+    _continue_parameters(rows, side, known)
     tables = [
         table
         for start, stop in pairwise([*_starts(rows, side, known), len(rows)])
         if (table := _certificate(rows[start:stop], start, side, sheet_heading(grid, known), name, known))
     ]
     return joined(tables, "The parameters stand down the side, so the table was turned.") if tables else None
+
+
+def _continue_parameters(rows: Rows, side: int, known: Vocabulary) -> None:
+    """A row that gives the parameter above on another basis or in another unit leaves the same cells empty."""
+    for above, row in pairwise(rows):
+        start = next((place for place, cell in enumerate(row) if cell), 0)
+        if start > side and not is_number(row[start]) and any(map(is_number, row)) and _has_result(above, side, known):
+            row[:start] = ["" if is_number(cell) else cell for cell in above[:start]]
 
 
 def _has_result(row: list[str], side: int, known: Vocabulary) -> bool:
@@ -80,7 +89,7 @@ def _certificate(rows: Rows, offset: int, side: int, sheet: str, name: str, know
     facts = {key: text for row in outside for key, text in _facts(row, known).items()}
     named = [facts.pop(key) for key in list(facts) if known.describes(key) == "sample"][:1]
     lines = [" ".join(filter(None, row)) for row in outside]
-    footnotes = {found[1]: found[2] for line in lines if (found := re.fullmatch(rf"({_MARK})\s*(.+)", line))}
+    footnotes = {found[1]: found[2] for line in lines if (found := re.fullmatch(rf"({MARK})\s*(.+)", line))}
 
     records: list[tuple[str, str, str]] = []
     for header, stop in pairwise([*headers, last + 1]):
@@ -102,7 +111,7 @@ def _certificate(rows: Rows, offset: int, side: int, sheet: str, name: str, know
     about = [(sample, "sample", sample or "".join(named)) for sample in samples]
     about += [(sample, key, text) for sample in samples for key, text in facts.items()]
     frame = pivoted(pl.DataFrame([*about, *records], ["key", "header", "cell"], orient="row"), name)
-    marks = {found[0] for row in rows[first : last + 1] if (found := re.search(rf"({_MARK})$", row[side]))}
+    marks = {found[0] for row in rows[first : last + 1] if (found := re.search(rf"({MARK})$", row[side]))}
     title = " ; ".join(line for line in lines if not any(line.startswith(mark) for mark in marks))
     return Table(name, frame, np.full(frame.height, offset + results[0] + 1), title=title)
 
@@ -152,13 +161,11 @@ def _entries(
         row[side],
         (row[columns.roles[kind]] if kind in columns.roles else "" for kind in ("unit", "basis", "sign")),
     )
-    if (mark := re.search(rf"\s*({_MARK})$", label)) and mark[1] in footnotes:
+    if (mark := re.search(rf"\s*({MARK})$", label)) and mark[1] in footnotes:
         label, headings = label[: mark.start()], [footnotes[mark[1]], *headings]
     for place, (sample, over) in columns.results.items():
         if cell := row[place]:
-            header = header_of(label, unit, basis or over, headings, known)
-            yield (
-                sample,
-                header,
-                ("<" if sign.upper() in BELOW else ">" if sign == ">" else "") + cell.lstrip("<" if sign else ""),
-            )
+            worded = None if re.match(NUMBER, cell) else re.match(WITH_UNIT, cell)
+            cell, own_unit = worded.groups() if worded else (cell, unit)
+            before = "<" if sign.upper() in BELOW else ">" if sign == ">" else ""
+            yield sample, header_of(label, own_unit, basis or over, headings, known), before + cell.lstrip(before)

@@ -3,14 +3,17 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import polars as pl
 
-from biocalor.tables.cells import BLANK, NUMBER
+from biocalor.tables.cells import BLANK, NUMBER, WITH_UNIT
 
 HEAD_ROWS = 100
+MARK = r"\*+|†|[¹²³⁴ᵃᵇᶜ]\)?|\(?\d\)"
+"""A footnote's."""
 
-is_number = re.compile(NUMBER).match
+is_number = re.compile(f"{NUMBER}|{WITH_UNIT}").match
 is_blank = re.compile(BLANK).match
 is_unit = re.compile(
     r"[%°‰]|[a-z] ?/ ?[a-z]|^[\[(].*[\])]$|^(ppm|nm|cm-1|min|h|s|mm|k|c|t|kg|mj|eur|usd)$", re.IGNORECASE
@@ -31,6 +34,8 @@ class Vocabulary:
     """Where a text names a basis."""
     qualifies: Callable[[str], object] = lambda text: False
     """Whether a cell names a basis and nothing else."""
+    states: Callable[[str], object] = lambda text: False
+    """Whether a title or a footnote gives the results a basis."""
     inherited: Callable[[str, str], str] = lambda header, heading: ""
     """What a column takes from a heading that stands over it and others."""
     is_doubtful: Callable[[str], bool] = lambda header: False
@@ -51,6 +56,11 @@ class Grid:
     """The row, first column and last column of each merged cell."""
     heading: str = ""
     """The sheet's name."""
+
+    @cached_property
+    def stripped(self) -> list[list[str]]:
+        """The head without spaces around its cells."""
+        return [list(map(str.strip, row)) for row in self.head]
 
 
 def text_head(cells: pl.DataFrame) -> list[list[str]]:

@@ -8,10 +8,9 @@ from biocalor.tables.table import Table, unique_headers
 from biocalor.tables.words import is_identifier, role
 
 
-def long_table(
-    grid: Grid, head: list[list[str]], side: int, rows: list[int], name: str, known: Vocabulary
-) -> Table | None:
+def long_table(grid: Grid, side: int, rows: list[int], name: str, known: Vocabulary) -> Table | None:
     """A row for each sample; None unless a column names the sample of each result."""
+    head = grid.stripped
     filled = [at for at, cell in enumerate(head[rows[0]]) if cell]
     full = [i for i in range(rows[0]) if all(head[i][at] for at in filled) and not known.measures(head[i][side])]
     top = next(

@@ -58,6 +58,8 @@ def heads_columns(row: list[str], side: int, known: Vocabulary) -> bool:
     signs = sum(role(cell) in ("unit", "value") or bool(known.qualifies(cell)) for cell in over)
     if known.measures(row[side]):  # "Calorific value" may head a section, and a result may have a basis beside it
         return signs > 1 and not any(map(is_number, over))
+    if any(map(is_number, over)) and row[side]:  # a parameter that we do not know, unless the numbers name samples
+        signs = sum(role(cell) in ("unit", "value") for cell in over)
     return signs > 0 or (bool(over) and role(row[side]) == "parameter")
 
 
@@ -84,7 +86,10 @@ def columns_under(titles: list[str], names: list[str], rows: list[list[str]], si
         elif kind is None and all(is_unit(cell) and not STANDARD.search(cell) for cell in cells):
             columns.roles.setdefault("unit", place)
     of_one = any(not label and titles[place] for place, (label, _) in labels.items())
+    plain = [place for place, (label, _) in labels.items() if not label]
     for place, (label, basis) in labels.items():  # beside a column of plain results, another's words qualify it
+        if of_one and label and not basis and all(any(row[at] for at in plain) for row in rows if row[place]):
+            continue  # it adds no result, as a column of limits or of single runs
         columns.results[place] = (names[place], titles[place] if label else basis) if of_one else (label, basis)
     return columns
 

@@ -8,6 +8,9 @@ from biocalor.tables.words import STANDARD, role
 
 MAX_BYTES = 200_000
 _VALUE = re.compile(r"(?<![^\s:])([<>≤≥] ?)?(-?\d+( \d{3}(?![\d.,]))?([.,]\d+)*|[-–]+|n\.?[abd]\.?)(?=%?(\s|$))")
+_DELIMITED = re.compile(r"[;|]|, *$|,[^,]*,[<>≤≥]|,,|(,\S[^,]*){3}")
+_NUMBERING = re.compile(r"^\s*\d\d?[.)]?(?= +[^\W\d])")
+_METHOD_CODE = re.compile(r"(?<=\s)(?!H2O)[A-Z]{1,5}[-/]?\d+[\w./-]*")
 _NO_VALUE = re.compile(
     rf"\([^)]*\)|(±|\+/-) ?[\d.,]+( ?%)?|\b(550|815|105) ?°C|{STANDARD.pattern.removeprefix('(?i)')}", re.IGNORECASE
 )
@@ -18,9 +21,12 @@ def pasted_certificate(data: bytes, name: str, known: Vocabulary) -> Grid | None
     if len(data) > MAX_BYTES or b"\t" in data:
         return None
     lines = data.decode(errors="replace").split("\n")
+    if any(_is_method(word) for word in " ".join(lines).split()):  # a lab's own codes, such as SOP-12
+        lines = [line if ":" in line else _METHOD_CODE.sub(lambda code: " " * len(code[0]), line) for line in lines]
+    lines = [_NUMBERING.sub(lambda number: " " * len(number[0]), line) for line in lines]
     parsed = [_parts(line) for line in lines]
     results = [
-        bool(values and known.measures(label) and not re.search(r"[,;|] *$|[;|]", line[: values[0].start()]))
+        bool(values and known.measures(label) and not _DELIMITED.search(line[: values[0].start()]))
         for line, (label, values) in zip(lines, parsed, strict=True)
     ]
     if len({known.measures(label) for (label, _), result in zip(parsed, results, strict=True) if result}) < 2:

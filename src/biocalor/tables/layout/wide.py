@@ -19,12 +19,14 @@ from biocalor.tables.limits import check_size
 from biocalor.tables.table import Table, unique_headers
 
 
-def wide_table(grid: Grid, head: list[list[str]], name: str, vocabulary: Vocabulary) -> Table:
+def wide_table(grid: Grid, name: str, vocabulary: Vocabulary) -> Table:
+    head = grid.stripped
     index = _header_row(head, vocabulary)
     bare = _header(head, index)
     qualifiers: list[list[str]] = [[] for _ in bare]
     first = index + 1
-    while first < min(len(head), index + 4) and (units := _units(head, first, vocabulary)) is not None:
+    while first < min(len(head), index + 4) and (units := _units(head, first, bare, vocabulary)) is not None:
+        bare = _completed(bare, head[first], units, vocabulary)
         qualifiers = [[*earlier, unit] if unit else earlier for earlier, unit in zip(qualifiers, units, strict=True)]
         first += 1
     headings = [row for row in range(index - 1, max(index - 4, -1), -1) if _is_heading(grid, head, row, index)]
@@ -105,8 +107,19 @@ def _over(
             yield head[row][start]
 
 
-def _units(head: list[list[str]], index: int, vocabulary: Vocabulary) -> list[str] | None:
-    """The row's text over each column of numbers, if it is a row of units or of dashes."""
+def _completed(headers: list[str], row: list[str], units: list[str], vocabulary: Vocabulary) -> list[str]:
+    """The headers with those that a row of units shows to be merged: Ash over both ar and dry, or Sample below."""
+    headers = list(headers)
+    for place, cell in enumerate(row):
+        if not headers[place] and place and units[place] and units[place - 1]:
+            headers[place] = headers[place - 1] if vocabulary.measures(headers[place - 1]) else ""
+        elif not headers[place] and not units[place] and vocabulary.describes(cell):
+            headers[place] = cell
+    return headers
+
+
+def _units(head: list[list[str]], index: int, headers: list[str], vocabulary: Vocabulary) -> list[str] | None:
+    """The row's text over each column of numbers, if it is a row of dashes, or of units, bases, or gross and net."""
     row, below = head[index], head[index + 1 : index + 12]
     if any(is_number(cell) for cell in row if cell):
         return None
@@ -115,9 +128,14 @@ def _units(head: list[list[str]], index: int, vocabulary: Vocabulary) -> list[st
         for place, cell in enumerate(row)
     ]
     ruled = any(row) and not "".join(row).strip("-=:–")
-    if not ruled and not any(unit and (is_unit(unit) or vocabulary.qualifies(unit)) for unit in units):
-        return None
-    return units
+    telling = (
+        is_unit(unit)
+        or vocabulary.qualifies(unit)
+        or vocabulary.measures(qualified(header, [unit])) not in (None, vocabulary.measures(header))
+        for header, unit in zip(headers, units, strict=True)
+        if unit
+    )
+    return units if ruled or any(telling) else None
 
 
 def _is_empty(column: pl.Series) -> bool:

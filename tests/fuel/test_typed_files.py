@@ -1,0 +1,76 @@
+"""Tables with remarks, second headers and units in their cells. Each states 1% ash and 20 MJ/kg on the dry basis."""
+
+import numpy as np
+import pytest
+
+from biocalor.cli import main
+from biocalor.fuel import read_fuels
+from biocalor.tables.files import File
+
+TABLES = {
+    "footer": "id,M,Ash,GCV\na,10,0.9,18\n,,,\nAll results on as received basis,,,",
+    "footnote": "id,M,Ash (dry),GCV*\na,10,1,18\n* as received,,,",
+    "second header": "id,M,Ash (db),GCV (db)\na,10,1,20\nid,GCV (ar),M,Ash (ar)\nb,18,10,0.9",
+    "header of a new page": "id,Ash,GCV\n,% db,kJ/kg db\na,1,20000\nid,Ash,GCV\nb,1,20000",
+    "second title": "Results on dry basis\nid,M,Ash,GCV\na,10,1,20\nResults as received\nid,M,Ash,GCV\nb,10,0.9,18",
+    "sections": "id,M,Ash,GCV\nAs received,,,\na,10,0.9,18\nDry basis,,,\nb,10,1,20",
+    "merged quantities": "id,Ash (%),,GCV (MJ/kg),\n,ar,db,ar,db\na,0.9,1,18,20",
+    "gross and net": "id,Ash db,Calorific value db,\n,,Net,Gross\na,1,18.7,20",
+    "units in cells": "id,Ash db,GCV\na,1 %,20000 J/g db\nb,1.0 ± 0.1,20000 J/g db",
+    "continued": "Parameter,Basis,Unit,Result\nMoisture,ar,%,10\nAsh,ar,%,0.9\n,db,%,1\nGCV,db,MJ/kg,20\n,,J/g,20000",
+    "units in a certificate's cells": 'Sample,a\nMoisture,10 %\nAsh,1 % db\nGCV (ar),"18,000 kJ/kg"',
+    "unknown parameter": "Probe: a;;\nTrockensubstanz;88;% OS\nRohasche;1;% TS\nKalium;1,1;% TS\nBrennwert;20;MJ/kg TS",
+    "limits beside": "Property,Unit,A1,A2,Result\nAsh,w-% dry,≤ 0.7,≤ 1.2,1\nGCV,MJ/kg dry,≥ 18,≥ 17,20",
+    "runs and their mean": "Parameter,Unit,Run 1,Run 2,Mean\nAsh,% dry,0.9,1.1,1\nGCV,MJ/kg dry,19.9,20.1,20",
+    "American": ",As Received,Dry Basis\n% Moisture,10,xxxxx\n% Ash,0.9,1\n% Oxygen,> 38,> 42\nBtu/lb,7738.6,8598.5",
+    "French": "Paramètres;Résultats sur brut;Résultats sur sec\nTaux d'humidité;10;/\nCendres;0,9;1\nPCS;18;20",
+    "numbered paste": "No Test Method Unit Dry\n1 Ash SOP-12 % 1.0\n2 Gross calorific value CA11 MJ/kg 20.0",
+}
+
+
+def read(content):
+    return read_fuels(File("lab.csv", content.encode()))
+
+
+@pytest.mark.parametrize("content", TABLES.values(), ids=TABLES)
+def test_every_row_is_the_same_fuel(content):
+    fuels = read(content)
+    assert not fuels.notes.levels.any()
+    assert fuels.dry["ash"] == pytest.approx(1) and fuels.dry["hhv"] == pytest.approx(20, abs=0.001)
+
+
+def test_rows_below_a_second_header_keep_their_line():
+    assert read(TABLES["second title"]).table.lines.tolist() == [3, 6]
+
+
+def test_a_sample_without_results_is_no_footnote():
+    assert read("id,Ash (dry)\na,1\nDry wood chips,").names.to_list() == ["a", "Dry wood chips"]
+
+
+@pytest.mark.parametrize(("cells", "net"), [("40;1;2,85", 2.85 * 3.6), ("65;1;5,0", 5.0)])
+def test_kilowatt_hours_are_told_from_the_megajoules_of_a_wet_fuel(cells, net):
+    moisture = float(cells[:2])
+    dry = read(f"Wassergehalt;Asche wf;Heizwert roh\n{cells}").dry["lhv"][0]
+    assert dry == pytest.approx((net + 0.02443 * moisture) / (1 - moisture / 100))
+
+
+def test_the_fuel_type_tells_the_basis_of_a_heating_value():
+    assert read("fuel type,M,GCV\nspruce chips,40,20").dry["hhv"][0] == 20
+    assert read("fuel type,M,GCV\nspruce chips,40,12").dry["hhv"][0] == pytest.approx(20)
+    assert read("M,GCV\n40,12").question
+
+
+def test_hydrogen_that_no_fuel_has_holds_the_water():
+    assert read("M,Ash ar,C ar,H ar\n40,0.6,30,8.076").dry["hydrogen"][0] == pytest.approx(6, abs=0.01)
+
+
+def test_a_count_is_no_nitrogen():
+    assert np.isnan(read("species,n,C,H\npine,3,50,6").dry["nitrogen"][0])
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx", "json", "parquet"])
+def test_our_output_in_a_folder_is_replaced_and_the_users_table_never(tmp_path, suffix):
+    (tmp_path / "lab.csv").write_text(content := "id,Ash (dry),C,status,notes\na,1,50,open,late\n")
+    command = ["hhv", "predict", str(tmp_path), "-o"]
+    assert [main([*command, str(tmp_path / name)]) for name in (f"out.{suffix}",) * 2 + ("lab.csv",)] == [0, 0, 2]
+    assert len(read_fuels(tmp_path)) == 1 and (tmp_path / "lab.csv").read_text() == content
