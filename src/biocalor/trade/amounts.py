@@ -1,7 +1,6 @@
 """Columns whose headers give their own units, and the weights and stocks among them in tonnes as received."""
 
 import re
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -50,7 +49,7 @@ def filled(fuels: Fuels, name: str) -> list[str]:
 
 
 def _unit_alone(fuels: Fuels, header: str) -> str | None:
-    """What a column is that has nothing but a unit for its header, such as EUR/MWh or kg."""
+    """What a column is that has nothing but a unit for its header, such as EUR/MWh, Rate (Rs/t) or kg."""
     if header in fuels.meanings or read_header(header) or not 1 < len(header) < 30:
         return None
     try:
@@ -106,7 +105,7 @@ def numbers_of(fuels: Fuels, header: str, *, thousands: bool | None = None, sign
     table, cells = fuels.table, fuels.table.frame[header]
     if cells.dtype == pl.String and cells.head(100).str.contains(r"\pL\s*$").any():  # cells that repeat the unit
         units = "|".join(map(pl.escape_regex, re.findall(r"[^\s(\[,]*[^\W\d]\d?", header)))
-        table = replace(table, frame=table.frame.with_columns(cells.str.replace(rf"(?i)(\d)\s*({units})\s*$", "$1")))
+        table = table.with_cells(cells.str.replace(rf"(?i)(\d)\s*({units})\s*$", "$1"))
     numbers = read_numbers(table, header, fuels.notes, thousands=thousands)
     fuels.notes.error(numbers.below, '{}: "{}" is no exact number.', header, fuels.table.frame[header])
     if not signed:

@@ -195,8 +195,9 @@ def matched(limits: list[Limit], properties: Properties, other: Properties | Non
 
 
 def _column(table: Table, name: str) -> str | None:
-    """By its header, or by the words before the header's unit."""
-    alike = [one for one in table.columns if words(plain(re.split(r"[(\[%,]", one)[0])) == words(plain(name))]
+    """By the words of its header, or those before its unit."""
+    spellings = {one: (one, re.split(r"[(\[%,]", one)[0]) for one in table.columns}
+    alike = [one for one, both in spellings.items() if words(plain(name)) in (words(plain(text)) for text in both)]
     header = table.lookup(name) or (alike[0] if len(alike) == 1 else None)
     if header is None or not (cells := table.frame[header].drop_nulls()).len() or cells.dtype.is_numeric():
         return header

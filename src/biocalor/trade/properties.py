@@ -1,5 +1,6 @@
 """A table's fuel properties with their uncertainty, whether they were measured or predicted by an earlier job."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Unpack
 
@@ -24,6 +25,9 @@ from biocalor.tables.read import TableSource
 from biocalor.trade import earlier
 
 ON_A_BASIS = (*COMPOSITION, *ENERGIES, *TRACE_METALS)
+_SLIP = 0.2  # a measured value that is off by more than this share is no matter of scatter
+_SIZES = ("diameter", "length")
+_RANGE = r"^\s*(\d[\d.,]*)\s*(?:-|–|to|bis)\s*(\d[\d.,]*)"
 _ABOVE = r"^\s*(>=?|≥)"
 
 
@@ -145,7 +149,7 @@ class Properties:
             own = around(np.full(len(fuels), np.nan))
             headers = fuels.headers(name) if name else {key} & {*fuels.table.columns}
             for header in sorted(headers, key=fuels.table.columns.index):  # the user's column, before our copy
-                own = own.otherwise(self._numbers(header, name))
+                own = own.otherwise(self._column(header, name))
         return own.otherwise(self.foreseen.get(name))
 
     def _as_received(self, name: str) -> Property:
@@ -157,14 +161,23 @@ class Properties:
             high = value + np.hypot(value - high, value - convert(dry.value, moisture.low))
         return Property(value, low, high, dry.predicted | moisture.predicted)
 
-    def _numbers(self, header: str, name: str) -> Property:
-        """A column without a basis. Ash that did not melt in the furnace is reported as ``>1500``."""
-        fuels, table = self.fuels, self.fuels.table
-        above, cells = np.zeros(len(fuels), dtype=bool), table.frame[header]
-        signs = rf"{_ABOVE}|^\s*[DØ]|\s*mm\s*$" if name in ("diameter", "length") else _ABOVE
+    def _column(self, header: str, name: str) -> Property:
+        """A column without a basis. A size may be a range, such as 5-30."""
+        cells = self.fuels.table.frame[header]
+        if name not in _SIZES or cells.dtype != pl.String or not cells.str.contains(_RANGE).any():
+            return self._numbers(cells, name)
+        least, most = (self._numbers(cells.str.replace(_RANGE, end), name) for end in ("$1", "$2"))
+        return Property((least.value + most.value) / 2, least.low, most.high, least.predicted)
+
+    def _numbers(self, cells: pl.Series, name: str) -> Property:
+        """Ash that did not melt in the furnace is reported as ``>1500``."""
+        fuels, header = self.fuels, cells.name
+        above, bare = np.zeros(len(fuels), dtype=bool), cells
+        signs = rf"{_ABOVE}|^\s*[DØ]|\s*mm\s*$" if name in _SIZES else _ABOVE
         if cells.dtype == pl.String and cells.str.contains(signs).any():
             above = cells.str.contains(_ABOVE).fill_null(False).to_numpy()
-            table = replace(table, frame=table.frame.with_columns(cells.str.replace_all(signs, "")))
+            bare = cells.str.replace_all(signs, "")
+        table = fuels.table.with_cells(bare)
         quantity, unit = QUANTITIES.get(name), fuels.meanings[header].unit if name else None
         thousands = name == "ash_deformation_temperature" if name else None
         numbers = read_numbers(table, header, fuels.notes, thousands=thousands)
@@ -177,8 +190,11 @@ class Properties:
         fuel = _halved(np.where(numbers.below, values / 2, values), numbers.below)
         return replace(fuel, high=np.where(above, np.inf, fuel.high))
 
-    def add_heating_values(self, model: ModelChoice, noted: Mask | None = None) -> None:
-        """Measured, else an earlier job's, else the model's. Its remarks go to the rows it answers, or ``noted``."""
+    def add_heating_values(self, model: ModelChoice, noted: Mask | None = None, *, strict: bool = False) -> None:
+        """Measured, else an earlier job's, else the model's. Its remarks go to the rows it answers, or ``noted``.
+
+        A measured value that such a fuel cannot have is a warning, or if ``strict`` an error.
+        """
         fuels, chosen = self.fuels, load(model)
         if model is not None and not self.torrefied:
             self._outdated, self.foreseen = None, {k: one for k, one in self.foreseen.items() if k not in ENERGIES}
@@ -198,8 +214,20 @@ class Properties:
         self.set("hhv_dry", gross.otherwise(Property.of(values.gross_interval, every)))
         self.set("lhv_dry", net.otherwise(Property.of(values.net_interval, every)))
         self.provenance.update(chosen.provenance)
+        self._check_measured(values, fuels.notes.error if strict else fuels.notes.warn)
         if model is None:
             self._tell_of_replaced(values)
+
+    def _check_measured(self, values: HeatingValues, note: Callable[..., None]) -> None:
+        estimate = values.estimate
+        allowed = np.maximum(_SLIP * estimate.value, estimate.recheck_ratio * estimate.margin)
+        note(
+            values.measured & (np.abs(values.gross - estimate.value) > allowed),
+            "The heating value comes to {} MJ/kg gross and dry, where such a fuel has about {}. Check its unit and "
+            "basis, and the moisture.",
+            values.gross,
+            estimate.value,
+        )
 
     def _tell_of_replaced(self, values: HeatingValues) -> None:
         again = f"so the default model answers. For the other, {setting(model=...)}."
@@ -216,7 +244,9 @@ class Properties:
                 )
 
 
-def read_analyses(source: TableSource, moisture: float | None, options: FuelOptions) -> Properties:
+def read_analyses(
+    source: TableSource, moisture: float | None, options: FuelOptions, *, for_heat: bool = False
+) -> Properties:
     """Measured values where the table has them, else its ``predicted_`` columns; as yet no heating values.
 
     A table from ``torrefaction predict`` describes the product, not the feed in its first columns. ``moisture`` is for
@@ -241,7 +271,7 @@ def read_analyses(source: TableSource, moisture: float | None, options: FuelOpti
         lasting = {one.name for one in TRADE} - ({*PHYSICAL, *TRACE_METALS} if torrefied else set())
         fuels.meanings |= {header: meaning for header, meaning in meanings.items() if meaning.name in lasting}
     else:
-        fuels = read_fuels(table, **options)
+        fuels = read_fuels(table, for_heat=for_heat, **options)
     if foreseen:
         what = "the torrefied product" if torrefied else "values that were not measured"
         fuels.messages.append(f"The predicted_ columns are read as {what}, on the dry basis.")

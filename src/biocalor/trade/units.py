@@ -18,10 +18,11 @@ _UNITS: dict[str, tuple[Measure, float, str]] = {  # each one's size in tonnes, 
         "mass",
         1,
         "t, to, mt, tonne, tonnes, metric ton, metric tons, metric tonne, metric tonnes, tonnen, tonnage, tonelada, "
-        "toneladas, tonnellata, tonnellate, tona, tony, tone",
+        "toneladas, tonnellata, tonnellate, mg, tona, tony, tone",
     ),
-    "ton": ("mass", 1, "ton, tons"),
+    "ton": ("mass", 1, "ton, tons, tn"),
     "kg": ("mass", 0.001, "kg, kgs, kilo, kilos, kilogram, kilograms, kilogramm"),
+    "quintal": ("mass", 0.1, "q, q li, qli, quintal, quintale, quintali"),
     "lb": ("mass", _POUND, "lb, lbs"),
     "short ton": ("mass", 2000 * _POUND, "short ton, short tons, sh tn, st, us ton, us tons, green ton, green tons"),
     "long ton": ("mass", 2240 * _POUND, "long ton, long tons, imperial ton, imperial tons"),
@@ -63,12 +64,12 @@ _WORDS = {
     "harmless": "as received, as delivered, as weighed, ar, a r, wb, w b, wet, green, fresh, lutro, delivered, "
     "ex vat, excl vat, excluding vat, without vat, ohne mwst, zzgl mwst, ht, fob, cif, dap, ddp, exw, fraction, "
     "mass, masse, masa, massa, weight, wt, gewicht, nettogewicht, poids, peso, vikt, nettovikt, waga, quantity, qty, "
-    "amount, menge, quantite, cantidad, quantita, ilosc, mangd, basis, fuel, blend, mix, input, load, "
+    "amount, menge, quantite, cantidad, quantita, ilosc, mangd, basis, fuel, blend, mix, input, load, rate, "
     "per, pro, par, por, je, za, a, al, la, of, in, by, on, the, en, de, d",
 }
 _PHRASES = phrases({name: spellings for name, (_, _, spellings) in _UNITS.items()} | _CURRENCIES | _WORDS)
 _PER = ("per", "pro", "par", "por", "je", "za", *"/([,")
-_METRIC_TONGUES = r"pris|vikt|mangd|lager|cena|waga|masa|ilosc|preis|gewicht|menge"
+_METRIC_TONGUES = r"pris|vikt|mangd|lager|cena|waga|masa|ilosc|preis|gewicht|menge|peso|precio|cantidad"
 
 
 @dataclass(frozen=True)

@@ -228,3 +228,56 @@ def test_a_settlement_that_is_edited_is_worked_out_afresh(load, analysis):
     first = fuel.deliveries([{**load, "price": 90}], analyses=[analysis])
     again = fuel.deliveries(first.with_columns(moisture=pl.lit(50)), analyses=[analysis])
     assert again.columns == first.columns and again["lhv_ar"][0] == pytest.approx(8.114, abs=1e-3)
+
+
+def test_a_lone_ash_is_dry_unless_a_limit_rests_on_it(load):
+    lab = [{"date": "2025-01-10", "supplier": "Ek AB", "fuel_type": "spruce chips", "moisture": 40, "ash": 1}]
+    assert fuel.deliveries([load], analyses=lab)["value_from"][0] == "analysis, predicted"
+    with pytest.raises(InputError, match="Which basis"):
+        fuel.deliveries([load], analyses=lab, maximum={"ash": 1.5})
+
+
+def test_subtotals_are_no_loads_and_a_ticket_entered_twice_is_named():
+    book = b"Ticket,Date,Supplier,Tonnes,Moisture\n1,2025-02-03,A,25,40\n1,2025-02-03,A,25,40\n,,,50,40\n"
+    book += b"2,2025-02-04,B,20,40\n,,B Total,20,40\n,,,70,\n3,,B,21,40"
+    result = fuel.deliveries.run(File("loads.csv", book), fuel_type="wood chips")
+    assert result.tables["total"].select("loads", "tonnes", "not_settled").row(0) == (4, 91, 0)
+    assert "stands above too" in result.frame["notes"][1] and "summary" in result.frame["notes"][5]
+
+
+@pytest.mark.parametrize(
+    ("slip", "words"),
+    [
+        ({"NCV ar (MJ/kg)": 2.84}, "Check its unit"),
+        ({"NCV ar (MJ/kg)": 18.7}, "Check its unit"),
+        ({"moisture": 0.4}, "fraction"),
+        ({"tonnes": 25_000}, "Check the weight"),
+    ],
+)
+def test_a_slip_of_unit_or_basis_is_not_paid(load, slip, words):
+    rows = fuel.deliveries([load, load, {**load, **slip}])
+    assert rows["status"].to_list() == ["ok", "ok", "error"] and words in rows["notes"][2]
+
+
+def test_an_analysis_that_cannot_be_made_dry_is_not_passed_over(load):
+    lab = [{"date": "2025-01-10", "supplier": "Ek AB", "fuel_type": "spruce chips", "NCV ar (MJ/kg)": 10.5}]
+    result = fuel.deliveries.run([load], analyses=lab)
+    assert result.errors == 1 and any("without the moisture of that sample" in text for text in result.messages)
+
+
+def test_analyses_by_month(load):
+    lab = [{"Month": month, "NCV dry": net} for month, net in (("Jan 2025", 18.5), ("Feb 2025", 19))]
+    assert fuel.deliveries([load], analyses=lab)["lhv_dry"][0] == 18.5
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"Masa netto [Mg]": "25,0", "Cena [zł/Mg]": "90,-"},
+        {"Peso netto (q)": 250, "Prezzo (€/q)": 9},
+        {"Peso neto (kg)": "25.000", "Precio (€/Tn)": 90},
+        {"Net wt (MT)": 25, "Rate (Rs/MT)": 90},
+    ],
+)
+def test_the_units_of_other_countries(columns):
+    assert fuel.deliveries({"fuel_type": "wood chips", "moisture": 40, **columns})["cost"] == 2250

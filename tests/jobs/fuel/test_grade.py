@@ -212,3 +212,26 @@ def test_doubtful_dates_hold_back_only_the_trends(pellets):
     result = fuel.grade.run({**pellets, "date": "03/04/2025"}, scheme="enplus")
     assert result.frame["class"][0] == "A1" and 'date_order="mdy"' in " ".join(result.messages)
     assert "Over time" not in [section.title for section in sections(result)]
+
+
+SOUND = {"Moisture": 7, "Ash db": 0.4, "NCV ar": 17.3, "N db": 0.1, "S db": 0.01, "Cl db": 0.01}
+
+
+def test_a_contract_as_it_is_worded():
+    limits = [("Moisture", "≤ 10"), ("Net calorific value", "16.5 min"), ("K mg/kg", "100 - 800")]
+    limits = [{"Parameter": name, "Limit": text} for name, text in limits]
+    lots = [{**SOUND, "K (mg/kg)": potassium} for potassium in (50, 500, 900)]
+    assert fuel.grade(lots, limits=limits)["class"].to_list() == ["none", "contract", "none"]
+    with pytest.raises(InputError, match="a least or a most"):
+        fuel.grade(lots, limits=[{"Parameter": "Moisture", "Limit": "10"}])
+
+
+def test_a_range_of_lengths_must_lie_within_the_limits():
+    lots = [{**SOUND, "Length (mm)": text} for text in ("5-30", "45 - 60")]
+    assert fuel.grade(lots, scheme="enplus")["class"].to_list() == ["A1", "none"]
+
+
+def test_numbers_that_are_not_understood_and_an_impossible_net_value_are_named():
+    result = fuel.grade.run({**SOUND, "Lot no": 7, "fuel_type": "wood", "Abrieb %": 4, "NCV ar": 25}, scheme="enplus")
+    assert any("not checked: Abrieb %." in message for message in result.messages)
+    assert "Check its unit" in result.frame["notes"][0]

@@ -18,11 +18,13 @@ from biocalor.options import Hint, option
 from biocalor.tables.read import TableSource
 from biocalor.trade.amounts import read_weights
 from biocalor.trade.dates import as_dates
+from biocalor.trade.deliveries.checks import check_repeats, check_weights, subtotals
 from biocalor.trade.deliveries.loads import Loads, read_lab, read_loads
 from biocalor.trade.deliveries.settlement import CARBON_PER_GROSS_VALUE, Totals, co2, energy, per_mwh
 from biocalor.trade.deliveries.values import KINDS, Values, dry_values, used_analyses
 from biocalor.trade.limits import FAILED, Limit, matched, own_limits
 from biocalor.trade.prices import Prices, read_prices
+from biocalor.trade.properties import split
 from biocalor.trade.schemes import choose_limits
 
 AnalysesReading = Annotated[FuelOptions | None, Hint(flags=("--analyses",), group="Reading the analyses")]
@@ -83,8 +85,13 @@ def deliveries(
         raise InputError(f"{option('max_age')} must be 0 days or more.")
     contract = own_limits(minimum, maximum)
     contract = contract if limits is None else choose_limits(None, None, limits, contract)
-    read = read_loads(loads, supplier, moisture, date_order, options)
-    lab = None if analyses is None else read_lab(analyses, model, date_order, options, analyses_reading)
+    for_heat = not any(split(one.key)[0] == "ash" for one in contract)
+    read = read_loads(loads, supplier, moisture, date_order, options, for_heat=for_heat)
+    lab = (
+        None
+        if analyses is None
+        else read_lab(analyses, model, date_order, options, analyses_reading, for_heat=for_heat)
+    )
     properties, fuels, notes = read.properties, read.properties.fuels, read.properties.fuels.notes
     contract = matched(
         [one for one in contract if one.grade == contract[0].grade], properties, lab.properties if lab else None
@@ -92,9 +99,9 @@ def deliveries(
     values = dry_values(read, lab, model, max_age, [one.key for one in contract])
 
     tonnes = read_weights(properties)
-    notes.error(np.isnan(tonnes), "The load has no weight.")
-    usual = np.median(tonnes[~notes.failed]) if not notes.failed.all() else np.nan
-    notes.warn((tonnes > 100 * usual) | (100 * tonnes < usual), "Check the weight: {} t is far from the usual.", tonnes)
+    notes.overrule(sums := subtotals(read, tonnes), "A summary row, not a load.")
+    check_weights(read, tonnes)
+    check_repeats(read, tonnes)
     prices = read_prices(properties, options, price, of_loads=True)
     if prices.units:
         notes.warn(prices.places < 0, "The load has no price.")
@@ -107,7 +114,7 @@ def deliveries(
     parts = keys.with_columns(source=values.sources, tonnes=figures["wet_tonnes"]).hstack(
         figures.select("dry_tonnes", "^energy_mwh.*$", "cost", "co2_tonnes")
     )
-    totals = Totals(parts.filter(~fuels.table.summary_rows), keys.columns)
+    totals = Totals(parts.filter(~sums), keys.columns)
     whole, *grouped = pl.collect_all([totals.by(), *(totals.by(*by) for by in GROUPS.values())])
     tables = {"statement": _statement(read, figures, prices)} if supplier else {}
     tables |= {"total": whole, **dict(zip(GROUPS, grouped, strict=True))}

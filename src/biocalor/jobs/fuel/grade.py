@@ -7,13 +7,16 @@ import numpy as np
 import polars as pl
 
 from biocalor.arrays import Array, Indices
-from biocalor.fuel.reading import FuelOptions
+from biocalor.fuel.reading import FuelOptions, Fuels
 from biocalor.hhv.models import ModelChoice
 from biocalor.jobs.definition import job
 from biocalor.jobs.fuel._options import DayOrder, LimitTable, Maximum, Minimum, Moisture
 from biocalor.jobs.result import Result, predicted_columns
 from biocalor.messages import Caution, Finding
+from biocalor.options import setting
+from biocalor.tables.cells import NUMBER
 from biocalor.tables.read import TableSource
+from biocalor.tables.words import is_identifier
 from biocalor.trade.dates import Dates, date_question, read_dates
 from biocalor.trade.grading import Grading, counting, explained, graded, note
 from biocalor.trade.limits import VERDICTS, Limit, matched, own_limits
@@ -99,7 +102,7 @@ def grade(
     edition = {"edition": first.edition} if first.edition else {}
     return Graded(
         fuels.table.extended({**columns, **status}),
-        [*fuels.messages, *_remarks(chosen, grading)],
+        [*fuels.messages, *_remarks(chosen, grading), *_unread(fuels, chosen)],
         {**properties.provenance, "scheme": first.scheme, **edition},
         tables={"limits": _limit_table(chosen)},
         shown=[*fuels.label, "class", "reason"],
@@ -127,6 +130,19 @@ def _remarks(limits: list[Limit], grading: Grading) -> list[str]:
     lacking = ", ".join(dict.fromkeys(one.label for one in limits if one.key not in counted))
     lacking = f" The table has no column for {lacking}." if lacking else ""
     return [*remarks, Finding(f"{first.title}. {NOT_CERTIFIED}{lacking}")]
+
+
+def _unread(fuels: Fuels, limits: list[Limit]) -> list[str]:
+    """A standard's class must not seem to rest on a column of numbers whose header was not understood."""
+    table, known = fuels.table, {*fuels.meanings, *fuels.label, *(one.key for one in limits)}
+    if not limits[0].origin or table.is_own_output:
+        return []
+    others = table.frame[
+        [header for header in table.columns[:200] if header not in known and not is_identifier(header)]
+    ]
+    unread = [cells.name for cells in others.head(20) if cells.cast(pl.String).str.contains(NUMBER).any()]
+    advice = f"If a limit is on one of them, {setting(columns={'durability': 'HEADER'})} or the like."
+    return [Caution(f"Not understood, and so not checked: {', '.join(unread[:12])}. {advice}")] if unread else []
 
 
 def _limit_table(limits: list[Limit]) -> pl.DataFrame:

@@ -38,12 +38,12 @@ class Stream(NamedTuple):
 def key(name: str) -> str:
     """A name, without what differs between two people who type it.
 
-    >>> key("Müller Holz GmbH") == key("MULLER-HOLZ ")
+    >>> key("Müller Holz GmbH") == key("MULLER-HOLZ ") == key("Mueller Holz")
     True
     """
     words = " ".join(re.findall(r"[^\W_]+", plain(name).replace(".", "")))
     first, _, rest = words.partition(" ")
-    return first + re.sub(_LEGAL_FORMS, "", rest).replace(" ", "")
+    return re.sub(r"(?<=[aou])e(?=[a-z])", "", first + re.sub(_LEGAL_FORMS, "", rest).replace(" ", ""))
 
 
 def pools(loads: Sequence[Stream], analyses: Sequence[Stream]) -> list[tuple[int, ...]]:

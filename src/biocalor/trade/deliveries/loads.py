@@ -10,6 +10,7 @@ import polars as pl
 from biocalor.arrays import Array, Indices
 from biocalor.errors import InputError
 from biocalor.fuel.fuel_types import UNKNOWN, RowTypes, match_all
+from biocalor.fuel.quantities import ENERGIES
 from biocalor.fuel.reading import FuelOptions, Fuels, read_fuel_table
 from biocalor.fuel.reading.meanings import assign_columns
 from biocalor.hhv.models import ModelChoice
@@ -23,6 +24,8 @@ from biocalor.trade.deliveries.carrying import Stream, key
 from biocalor.trade.properties import Properties, read_analyses
 
 _OUR_FIRST, _OUR_LAST = "month", "notes"
+_FRACTION, _WET = 0.8, 15.0  # percent of moisture
+_MONTH_COLUMNS = "month, period, monat, mois, mes, mese, miesiac, manad"
 _FUEL_COLUMNS = (
     "fuel, fuel name, material, product, assortment, commodity, feedstock, biomass, species, brennstoff, sortiment, "
     "produkt, combustible, produit, producto, combustibile, materiale, prodotto, paliwo, asortyment, bransle"
@@ -57,13 +60,19 @@ class Loads:
 
 
 def read_loads(
-    source: TableSource, supplier: str | None, moisture: float | None, order: DateOrder | None, options: FuelOptions
+    source: TableSource,
+    supplier: str | None,
+    moisture: float | None,
+    order: DateOrder | None,
+    options: FuelOptions,
+    *,
+    for_heat: bool,
 ) -> Loads:
     table = _without_our_columns(read_fuel_table(source, options))
     options = _with_fuel_column(table, _with_weighbridge(table, options))
     if supplier is not None:
         table = _of_supplier(table, supplier, options)
-    loads = _streams(read_analyses(table, moisture, options), order)
+    loads = _streams(read_analyses(table, moisture, options, for_heat=for_heat), order)
     if loads.dates is not None and (doubtful := loads.dates.doubtful).any():
         raise InputError(date_question(loads.fuels, loads.dates, doubtful))
     fuels = loads.fuels
@@ -73,11 +82,19 @@ def read_loads(
             f"To name one, {setting(columns={'moisture': 'HEADER'})}."
         )
     fuels.notes.error(np.isnan(fuels.moisture), f"The load has no moisture. Add it, or {setting(moisture=...)}.")
+    if (slight := (fuels.moisture > 0) & (fuels.moisture < _FRACTION)).any() and np.nanmedian(fuels.moisture) > _WET:
+        fuels.notes.error(slight, "The moisture is {}%, among wet loads. Is it a fraction?", fuels.moisture)
     return loads
 
 
 def read_lab(
-    source: TableSource, model: ModelChoice, order: DateOrder | None, shared: FuelOptions, own: FuelOptions | None
+    source: TableSource,
+    model: ModelChoice,
+    order: DateOrder | None,
+    shared: FuelOptions,
+    own: FuelOptions | None,
+    *,
+    for_heat: bool,
 ) -> Loads:
     """The options that the analyses have ``shared`` with the loads apply where their ``own`` do not."""
     options = cast(
@@ -87,10 +104,28 @@ def read_lab(
         table = read_fuel_table(source, options)
         inherited = {name: header for name, header in (shared.get("columns") or {}).items() if table.lookup(header)}
         options["columns"] = {**inherited, **(options.get("columns") or {})}
-        lab = _streams(read_analyses(table, None, _with_fuel_column(table, options)), order)
+        options = _with_fuel_column(table, _with_month_column(table, options))
+        lab = _streams(read_analyses(table, None, options, for_heat=for_heat), order)
         lab.fuels.require_settled()
-        lab.properties.add_heating_values(model)
+        lab.properties.add_heating_values(model, strict=True)
+        _refuse_lost_values(lab.properties)
     return lab
+
+
+def _refuse_lost_values(lab: Properties) -> None:
+    """A measured value that cannot be made dry must not pass for no analysis at all."""
+    fuels = lab.fuels
+    for header in (header for name in ENERGIES for header in fuels.headers(name)):
+        lost = fuels.table.frame[header].cast(pl.String).str.contains(r"\d").fill_null(False).to_numpy() & ~lab.measured
+        fuels.notes.error(lost, '"{}" cannot be made dry without the moisture of that sample.', header)
+
+
+def _with_month_column(table: Table, options: FuelOptions) -> FuelOptions:
+    """Analyses without dates may be of one month each."""
+    given = options.get("columns") or {}
+    month = next((header for header in table.columns if words(plain(header)) in _MONTH_COLUMNS.split(", ")), None)
+    dated = "date" in given or any(one.name == "date" for one in assign_columns(table, given).values())
+    return options if dated or not month else {**options, "columns": {**given, "date": month}}
 
 
 def _without_our_columns(table: Table) -> Table:

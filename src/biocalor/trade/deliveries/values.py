@@ -123,7 +123,7 @@ def dry_values(loads: Loads, lab: Loads | None, model: ModelChoice, max_age: int
     lacking = f"no analysis{' within ' + counted(max_age, 'day') if lab else ''}, and no fuel type that the model knows"
     fuels.notes.error(unknown, f"The load has no heating value, {lacking}. Add one, or {setting(fuel_type=...)}.")
     if (modelled & ~unknown).any() or (kinds == MEASURED).any():
-        properties.add_heating_values(model, noted=modelled & ~properties.foretold)
+        properties.add_heating_values(model, noted=modelled & ~properties.foretold, strict=True)
         properties.set("lhv_dry", _with_bomb_error(properties["lhv_dry"], kinds == MEASURED))
     by_type = -2 - fuels.types.codes
     sources, days = np.where(kinds == MEASURED, np.arange(count), by_type), np.full(count, np.nan)
