@@ -6,7 +6,7 @@ from typing import Any
 
 AREAS = {
     "hhv": "Heating value from proximate and ultimate analysis.",
-    "fuel": "Convert, grade and blend fuels.",
+    "fuel": "Grade lots, settle deliveries, blend and convert fuels.",
     "torrefaction": "Predict and design torrefaction.",
     "nir": "Build and use NIR calibrations.",
 }

@@ -1,4 +1,4 @@
-"""What holds on every form: it has its job's options, takes keys and pastes, speaks the user's words, and is accessible."""
+"""What holds on every form: its job's options, keys and pastes, the user's words, and accessibility."""
 
 import re
 
@@ -74,6 +74,7 @@ def test_every_page_is_accessible_in_the_users_words_and_fits_a_tablet(user, pag
         if name not in ("nir", "models") and example.count() and not page.locator(".result .card:visible").count():
             example.first.press("Enter")
             expect(page.locator(".result .card:visible").first).to_be_visible()
+        expect(page.locator("[aria-busy=true]")).to_have_count(0)
         page.evaluate(
             "() => document.querySelectorAll('form details, .card > details').forEach((one) => (one.open = true))"
         )

@@ -98,7 +98,6 @@ def test_columns_that_are_not_understood_can_be_stated(user, page):
     page.goto("/#samples")
     user.paste("Table: paste cells", f"Lot\tAsh (dry)\tC (dmmf)\n{TAG}\t18\t50\nB\t18\t5x\nC\t18\t5y")
     user.sees_error(user.field("Table"), "dmmf.*under “Columns”")
-    user.field("Quantity in C (dmmf)").select_option("carbon")
     user.pick("Basis of C (dmmf)", "Dry, ash-free")
     expect(user.rows.first).to_contain_text(f"{TAG}{hhv.predict({'ash': 18, 'carbon': 41})['predicted_hhv_dry']:.2f}")
     expect(page.locator(".notice.failed")).to_have_text([re.compile("row 3 .* and 1 more row")])

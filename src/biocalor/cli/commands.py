@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, get_args, get_origin
 
@@ -19,9 +20,17 @@ from biocalor.tables.cells import parse_number
 _REPORT = Option("report", Path, None, Hint("Also write one self-contained HTML page of figures.", group="Output"))
 _VERBOSE = Option("verbose", bool, False, Hint("Tell how the input was read, and list every note.", group="Output"))
 _SCHEDULER = Option("scheduler", str, None, Hint("Address of a Dask scheduler to run on (the cluster extra)."))
-_TO = Hint(flags=("--output", "-o"), group="Output")
+_TO = partial(Hint, flags=("--output", "-o"), group="Output")
+_MODEL_FILE = Option("output", str, REQUIRED, _TO("The model file that a training job writes."))
+_TABLE_FILE = Option(
+    "output",
+    str,
+    None,
+    _TO("Write the table to a .csv, .xlsx, .json or .parquet file; - sends CSV to standard output."),
+)
+DELIVERY = (_TABLE_FILE, _MODEL_FILE, _REPORT, _VERBOSE, _SCHEDULER)
+"""The options that only the command line has."""
 _GROUPS: dict[str, Group] = {}
-_TABLE_FILE = "Write the table to a .csv, .xlsx, .json or .parquet file; - sends CSV to standard output."
 
 
 class Flags(Spelling):
@@ -44,7 +53,7 @@ def _flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-def _flags(option: Option) -> tuple[str, ...]:
+def flags_of(option: Option) -> tuple[str, ...]:
     return option.hint.flags or (_flag(f"no_{option.name}" if option.default is True else option.name),)
 
 
@@ -53,7 +62,7 @@ def command_options(options: Sequence[Option]) -> dict[str, Option]:
     flat = {}
     for option in options:
         for member in option.members:
-            flags = tuple(f"{start}-{flag[2:]}" for start in option.hint.flags for flag in _flags(member))
+            flags = tuple(f"{start}-{flag[2:]}" for start in option.hint.flags for flag in flags_of(member))
             hint = replace(member.hint, flags=flags or member.hint.flags, group=option.hint.group or member.hint.group)
             flat[f"{option.name}.{member.name}"] = replace(member, hint=hint)
         if not option.members and option.hint.takes != "python":
@@ -66,11 +75,10 @@ def command(job: Job[...], *, with_help: bool) -> Callable[..., int]:
     summary, options = described(job.function) if with_help else ("", job.options)
     own = command_options(options)
     trains = isinstance(job, Training)
-    output = replace(_TO, help="The model file to write." if trains else _TABLE_FILE)
-    shared = [Option("output", str, REQUIRED if trains else None, output), _REPORT, _VERBOSE]
+    shared = [_MODEL_FILE if trains else _TABLE_FILE, _REPORT, _VERBOSE]
     every = {option.name: option for option in ([*shared, _SCHEDULER] if job.slow else shared)} | own
     parameters = {parameter.name: parameter for path, one in every.items() for parameter in _parameters(path, one)}
-    words = {path: one.name.upper() if one.positional else _flags(one)[0] for path, one in every.items()}
+    words = {path: one.name.upper() if one.positional else flags_of(one)[0] for path, one in every.items()}
 
     def run(*args: Any, **kwargs: Any) -> int:
         given = run.__signature__.bind(*args, **kwargs).arguments  # type: ignore[attr-defined]
@@ -114,7 +122,7 @@ def _parameters(path: str, option: Option) -> Iterator[inspect.Parameter]:
     if "-o" in hint.flags:
         settings["allow_leading_hyphen"] = True
     place = inspect.Parameter.POSITIONAL_ONLY if option.positional else inspect.Parameter.KEYWORD_ONLY
-    for end, flags in enumerate([(flag,) for flag in hint.flags] if _is_range(option) else [_flags(option)]):
+    for end, flags in enumerate([(flag,) for flag in hint.flags] if _is_range(option) else [flags_of(option)]):
         spec = Parameter(name=None if option.positional else flags, **settings)
         annotation: Any = Annotated[kind | None if default is None else kind, spec]
         yield inspect.Parameter(_variable(path, end), place, default=default, annotation=annotation)
@@ -133,7 +141,7 @@ def _number(text: str) -> float:
 
 def _value(path: str, option: Option, given: Mapping[str, Any]) -> Any:
     """What the job takes for what was typed; None if nothing was."""
-    flag = _flags(option)[0]
+    flag = flags_of(option)[0]
     if _is_range(option):
         least, most = (_pairs(given.get(_variable(path, end)), one, float) for end, one in enumerate(option.hint.flags))
         return {name: (least.get(name), most.get(name)) for name in least | most} or None

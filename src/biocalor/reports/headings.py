@@ -17,6 +17,10 @@ _WHOLE = {
     "n_c": "N/C",
     "share": "share (%)",
     "tonnes": "tonnes",
+    "wet_tonnes": "wet tonnes",
+    "dry_tonnes": "dry tonnes",
+    "chance": "chance of meeting it (%)",
+    "gas_gross_kw": "gas, gross (kW)",
 }
 _WORDS = {"r2": "R²", "t2": "T²", "co2": "CO₂", "so2": "SO₂", "gj": "GJ", "mwh": "MWh", "mj": "MJ", "min": "least"}
 _WORDS |= {"max": "most", "hhv": "heating value", "lhv": "net value"}

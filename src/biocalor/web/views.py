@@ -104,6 +104,8 @@ def selected(result: Result, wanted: Selection) -> Cells:
     """A page of the rows, filtered and sorted."""
     frame = result.frame
     names = [] if wanted.all_columns or not result.shown else [*result.shown, *{"notes"} & set(frame.schema)]
+    if names and "reason" in names:  # a sound row's notes only repeat it
+        frame = frame.with_columns(pl.when(pl.col("status") != "ok").then("notes").otherwise(pl.lit("")).alias("notes"))
     if wanted.status and "status" in frame.schema:
         frame = frame.filter(
             frame["status"] != "ok" if wanted.status == "flagged" else frame["status"] == wanted.status

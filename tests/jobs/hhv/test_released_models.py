@@ -1,4 +1,4 @@
-"""Model files of version 0.1.0 give the values that it gave, which released_values.json holds."""
+"""Model files give the values that their release gave, which released_values.json holds."""
 
 import json
 from pathlib import Path
@@ -21,6 +21,14 @@ def test_every_value_and_interval_is_as_it_was(kind):
     expected = np.array(RELEASED[kind], dtype=float)
     assert frame.select("^predicted_.hv.*$").to_numpy() == pytest.approx(expected, abs=1.1e-4, nan_ok=True)
     assert "fuel_type_used" not in frame.columns
+
+
+def test_a_model_of_own_results_with_fuel_types_is_as_it_was():
+    frame = hhv.predict(
+        RELEASED["samples"], model=HERE.parents[1] / "fixtures/models/hhv-own.biocalor", basis="dry", fuel_type="wood"
+    )
+    expected = np.array(RELEASED["own"], dtype=float)
+    assert frame.select("^predicted_.hv.*$").to_numpy() == pytest.approx(expected, abs=1.1e-4, nan_ok=True)
 
 
 def test_what_they_borrow_from_the_bundled_file_is_as_it_was():

@@ -12,7 +12,7 @@ from biocalor.errors import InputError
 from biocalor.fuel.quantities import COMPOSITION, ENERGIES, ENERGY_UNITS, MOISTURES, QUANTITIES, spoken
 from biocalor.fuel.reading.headers import NAMES, Header, parse_header, qualifiers_of, read_header, tokens_and_units
 from biocalor.messages import Caution
-from biocalor.options import option, setting
+from biocalor.options import current_spelling, option, setting
 from biocalor.tables.table import Table
 from biocalor.tables.words import plain, words
 
@@ -139,7 +139,9 @@ def _unclear(header: str, meaning: Header) -> str:
     quantity = QUANTITIES[meaning.name.removeprefix("product_")]
     parts = ["BASIS", "UNIT"] if quantity.kind in ("content", "net") else ["UNIT"]
     choices = f"UNIT is one of {', '.join(quantity.units)}" + ("; BASIS is dry, ar, ad or daf" if parts[1:] else "")
-    advice = f"{setting(columns={' '.join([meaning.name, *parts]): header})} ({choices})"
+    advice = setting(columns={" ".join([meaning.name, *parts]): header})
+    if current_spelling().shows_columns:
+        advice += f" ({choices})"
     return (
         f'"{header}" looks like {spoken(quantity.name)}, but "{meaning.unknown}" is not understood. If it is that '
         f"quantity, mend the header or {advice}. To leave it out, {setting(columns={meaning.name: ''})}."

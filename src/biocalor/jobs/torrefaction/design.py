@@ -53,7 +53,7 @@ def design(
     max_fuel_ratio: Bound = None,
     max_ash: Bound = None,
     min_yield: Annotated[Bound, Hint(label="Least mass yield (%)")] = None,
-    chance: Annotated[float | None, Hint(label="Chance of meeting it (%)")] = None,
+    chance: float | None = None,
     time: float | None = None,
     runs: OwnRuns = None,
     model: TorrefactionModel = None,

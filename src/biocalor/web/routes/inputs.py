@@ -80,8 +80,7 @@ class ColumnReading(BaseModel):
     name: str | None = Field(default=None, description="The quantity that it is read as, if any.")
     basis: str | None = None
     unit: str | None = None
-    resembles: str | None = None
-    unknown: str = Field(default="", description="The words of the header that are not understood.")
+    unknown: str = Field(default="", description="Words of the header that stop a job until they are stated.")
 
 
 class Choice(BaseModel):
@@ -142,7 +141,7 @@ def read_columns(body: FuelsBody, held: Held, page: FromPage, for_heat: bool = F
     for column in table.frame.head(20).get_columns()[:MAX_COLUMNS]:
         meaning = meanings.get(column.name)
         found: Any = {"name": meaning.name, "basis": meaning.basis, "unit": meaning.unit} if meaning else {}
-        found = {"unknown": meaning.unknown, "resembles": meaning.name} if meaning and meaning.unknown else found
+        found = {"name": meaning.name, "unknown": meaning.unknown} if meaning and meaning.unknown else found
         first = [str(cell)[:40] for cell in column.drop_nulls().head(3)]
         columns.append(ColumnReading(header=column.name, first_cells=first, **found))
     return TableReading(columns=columns, question=question.text if question else None, choices=choices)

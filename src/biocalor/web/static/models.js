@@ -29,9 +29,11 @@ export function modelChoice(area, { name = "model", label = "Model", optional, .
   const node = choice(name, label, {}, options);
   const none = optional ? [["", "None"]] : area === "nir" ? [["", "Choose…"]] : [];
   const formulas = area === "hhv" && !optional ? Object.entries(about.correlations) : [];
+  // The default is left unsaid, since naming a model overrules the predictions that a table already holds.
+  const valueOf = (model) => (!optional && model.bundled && nameOf(model) === "Default" ? "" : model.name);
   node.version = () => models.find((model) => model.name === node.control.value)?.checksum;
   onModels((all, added) => {
-    const own = all.filter((model) => model.area === area).map((model) => [model.name, nameOf(model)]);
+    const own = all.filter((model) => model.area === area).map((model) => [valueOf(model), nameOf(model)]);
     setOptions(node.control, [...none, ...own, ...formulas]);
     if (added?.area === "nir" && options.required && !node.closest("[data-job='nir/transfer']")) node.write(added.name);
     changed(node, "written");

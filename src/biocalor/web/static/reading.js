@@ -41,13 +41,13 @@ function reader(source, options, settled, path) {
   /** Naming one column of a quantity hides its others from the reader, so all of them are named. */
   function correct(column, change) {
     const touched = [column.name, change.name].filter(Boolean);
-    Object.assign(column, "name" in change && { unit: null, unknown: "" }, change);
+    Object.assign(column, "name" in change && { unit: null }, change, { unknown: "" });
     for (const other of columns) {
       if (other !== column && other.name === column.name && other.basis === column.basis) other.name = null;
     }
     const key = ({ name, basis, unit }) => [name, basis, unit].filter(Boolean).join(" ");
     const kept = Object.entries(options.columns.read() ?? {}).filter(([given]) => !touched.includes(given.split(" ")[0]));
-    const stated = [...touched, column.resembles].filter(Boolean).flatMap((name) => {
+    const stated = touched.flatMap((name) => {
       const holding = columns.filter((one) => one.name === name);
       return holding.length ? holding.map((one) => [key(one), one.header]) : [[name, ""]];
     });
@@ -70,11 +70,11 @@ function reader(source, options, settled, path) {
     };
     const names = about.quantities.map((name) => [name, spoken(name)]).sort((a, b) => a[1].localeCompare(b[1]));
     const units = !quantity.own_words && [["", "As found"], ...quantity.units.map((unit) => [unit, unit])];
-    const odd = column.unknown && el("small.error", `“${column.unknown}” is not understood`);
+    const odd = column.unknown && el("small.error", `“${column.unknown}” is not understood: choose its basis or unit, or “Not used”`);
     return [
       el("td", column.header, el("small", column.first_cells.join("; ")), odd),
       cell("name", "Quantity in", [["", "Not used"], ...names]),
-      cell("basis", "Basis of", [["", "The table’s"], ...Object.entries(BASES)], !quantity.has_basis),
+      cell("basis", "Basis of", [["", column.unknown ? "Choose…" : "The table’s"], ...Object.entries(BASES)], !quantity.has_basis),
       cell("unit", "Unit of", units, units?.length < 3),
     ];
   }

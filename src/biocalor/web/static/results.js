@@ -101,7 +101,7 @@ export function section({ title, text, figures: list, table }) {
 
 function statuses({ statuses: counts }) {
   const found = Object.entries(counts).filter(([, count]) => count);
-  const words = (status, count) => (status === "ok" ? `${count.toLocaleString("en")} OK` : counted(count, status));
+  const words = (status, count) => (status === "ok" ? `${count.toLocaleString("en")} answered` : counted(count, status));
   return el(
     "span.counts",
     found.map(([status, count]) => Object.assign(badge(status), { textContent: words(status, count) })),

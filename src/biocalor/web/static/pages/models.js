@@ -57,7 +57,7 @@ function library() {
     };
     return [
       el("td.wraps", el("strong", nameOf(model)), el("small", `${model.description} ${model.error}`)),
-      el("td", AREAS[model.area] ?? model.kind, model.area === "nir" && el("small", model.targets.join(", "))),
+      el("td", AREAS[model.area] ?? model.kind, model.area === "nir" && el("small", model.targets.map(spoken).join(", "))),
       el(
         "td",
         model.bundled ? "Bundled" : new Date(model.saved).toLocaleDateString(undefined, { dateStyle: "medium" }),
