@@ -15,10 +15,7 @@ from sklearn.neural_network import MLPRegressor
 from biocalor import hhv
 from biocalor.fuel.quantities import ANALYSES
 
-JOBS = {
-    "hhv correlations": (hhv.correlations, "", {}),
-    "hhv explain": (hhv.explain, "", {}),
-}
+JOBS = {"hhv correlations": hhv.correlations, "hhv explain": hhv.explain}
 
 
 def samples(rows):
@@ -67,8 +64,10 @@ def prediction(folder):
         )
         if rows <= 100_000:
             frame.write_excel(book := folder / "in.xlsx")
-            command = [*BIOCALOR, "hhv", "predict", book, "-o", folder / "out.xlsx", "--report", folder / "out.html"]
-            yield Timing("hhv predict, xlsx to xlsx and report", "command", size, *time_process(command, 1))
+            script = [sys.executable, HERE / "peers/hhv.py", folder / "forest.pickle", book, folder / "out.xlsx"]
+            ours = time_process([*BIOCALOR, "hhv", "predict", book, "-o", folder / "out.xlsx"], repeats)
+            peer = time_process(script, repeats)[0]
+            yield Timing("hhv predict, xlsx to xlsx", "command", size, *ours, "pandas and a forest", peer)
 
 
 def both_interfaces(work, size, arguments, function):
@@ -82,8 +81,8 @@ def other_jobs(folder):
     for rows in (100, 1000, 10_000, 100_000):
         samples(rows).write_csv(source)
         size = f"{rows:,} rows"
-        for work, (job, flags, options) in JOBS.items() if rows < 100_000 else list(JOBS.items())[:1]:
-            yield from both_interfaces(work, size, [source, *flags.split(), "-o", out], partial(job, source, **options))
+        for work, job in JOBS.items():
+            yield from both_interfaces(work, size, [source, "-o", out], partial(job, source))
         for method in ("adapt", "linear", "network"):
             arguments = [source, "--method", method, "-o", folder / "own.biocalor"]
             yield from both_interfaces(

@@ -125,7 +125,7 @@ def grown(example: str, rows: int) -> bytes:
         values = table.numbers(name).values[chosen]
         noisy = np.isfinite(values).all() and name not in ("study", "scan")
         columns[name] = (values * random.normal(1, 0.001, rows)).round(5) if noisy else table.frame[name].gather(chosen)
-    columns[table.columns[0]] += pl.Series([f" {copy}" * bool(copy) for copy in np.arange(rows) // len(table)])
+    columns[table.columns[0]] += pl.Series([f" {copy}" if copy else "" for copy in np.arange(rows) // len(table)])
     pl.DataFrame(columns).write_csv(content := io.BytesIO())
     return content.getvalue()
 
@@ -195,6 +195,7 @@ WORKFLOWS = [
     ("fuel/blend", "fuels.csv", (12, 120, 1200), {"maximum": {"ash": 2}, "tonnes": 500}),
     ("torrefaction/predict", "feeds.csv", (1000, 10_000, 100_000), {}),
     ("torrefaction/design", "feeds.csv", (3, 30, 300), {"min_hhv": 21}),
+    ("torrefaction/balance", "feeds.csv", (1000, 10_000, 100_000), {"feed_rate": 1000}),
     ("hhv/train", "simulated_lab.csv", (40, 400, 4000), {}),
     ("hhv/study", "simulated_lab.csv", (40,), {}),
     ("torrefaction/train", "simulated_runs.csv", (6, 60), {}),
@@ -202,6 +203,7 @@ WORKFLOWS = [
     ("nir/predict", "nir_simulated_new.csv", (100, 1000, 10_000), MODEL),
     ("nir/fuel", "nir_simulated_new.csv", (100, 1000, 10_000), {**MODEL, "moisture": 10}),
     ("nir/validate", "nir_simulated.csv", (100, 1000, 10_000), MODEL),
+    ("nir/select", "nir_simulated_new.csv", (100, 1000, 10_000), MODEL),
     ("nir/convert", "nir_simulated_new.csv", (100, 1000, 10_000), {}),
     ("nir/explore", "nir_simulated.csv", (54, 540, 5400), {}),
     ("nir/train", "nir_simulated.csv", (54, 540), {"target": ["hhv"]}),
