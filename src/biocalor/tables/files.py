@@ -15,6 +15,7 @@ MAX_UNPACKED_BYTES = 1_000_000_000
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".json")
 REPORT_SUFFIXES = (".html", ".htm")
+_INVALID_NAME = 123  # what Windows says of a wildcard that matched nothing
 
 PathLike = str | os.PathLike[str]
 
@@ -43,7 +44,8 @@ def read_file(source: PathLike | File, limit: int = MAX_FILE_BYTES) -> File:
             with path.open("rb") as stream:
                 source = File(str(path), stream.read((size or limit) + 1))  # a pipe has no size
         except OSError as error:
-            raise InputError(f"{path} cannot be read: {error.strerror or error}.") from error
+            reason = "No such file" if getattr(error, "winerror", None) == _INVALID_NAME else error.strerror
+            raise InputError(f"{path} cannot be read: {reason or error}.") from error
     if len(source.data) > limit:
         raise InputError(f"{source.name} {too_large}")
     if not source.data:

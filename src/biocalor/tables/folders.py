@@ -9,15 +9,25 @@ import polars as pl
 from biocalor.tables.files import TABLE_SUFFIXES
 
 
-def tables_in(folder: Path) -> list[Path]:
-    """Excel's lock files start with ~."""
-    return [one for one in sorted(folder.iterdir()) if one.suffix.lower() in TABLE_SUFFIXES and one.name[0] not in ".~"]
+def matching(pattern: Path) -> list[Path]:
+    """What a name with * or ? stands for, since Windows leaves that to us. Excel's lock files start with ~$."""
+    if pattern.exists():
+        return []
+    found = pattern.parent.glob(re.sub(r"\*+", "*", pattern.name).replace("[", "[[]"))
+    return sorted(path for path in found if not path.name.startswith((".", "~$")))
+
+
+def tables_in(path: Path) -> list[Path]:
+    """Those in a folder, those that a wildcard matches, or else the file itself. Excel's lock files start with ~."""
+    if not path.is_dir():
+        return matching(path) or [path]
+    return [one for one in sorted(path.iterdir()) if one.suffix.lower() in TABLE_SUFFIXES and one.name[0] not in ".~"]
 
 
 def input_files(paths: Iterable[Path]) -> Iterator[Path]:
-    """The files that are named, and of the folders that are, the tables that are not our own."""
+    """The files that are named, and of folders and wildcards the tables that are not our own."""
     for path in paths:
-        yield from (one for one in tables_in(path) if not is_result(one)) if path.is_dir() else [path]
+        yield from (one for one in tables_in(path) if one == path or not is_result(one))
 
 
 def is_result(path: Path) -> bool:

@@ -77,9 +77,9 @@ def _whole(name: str, frame: pl.DataFrame, vocabulary: Vocabulary) -> Table:
 
 
 def _read_files(sources: Sequence[Any], vocabulary: Vocabulary, sheet: str | None, encoding: str | None) -> Table:
-    """Several files get a ``file`` column. Of a folder, our own earlier output is passed over."""
+    """Several files get a ``file`` column. Of a folder or a wildcard, our own earlier output is passed over."""
     named = [one if isinstance(one, File) else Path(one) for one in sources]
-    files = [file for one in named for file in (tables_in(one) if isinstance(one, Path) and one.is_dir() else [one])]
+    files = [file for one in named for file in (tables_in(one) if isinstance(one, Path) else [one])]
     if len(named) == 1 and files == named:
         return _read_file(read_file(sources[0]), vocabulary, sheet, encoding)
     if len(files) > MAX_FILES:

@@ -7,7 +7,7 @@ from typing import Any
 
 from biocalor.errors import InputError
 from biocalor.nir.reading.formats import is_spectrum_name
-from biocalor.tables.folders import is_result
+from biocalor.tables.folders import is_result, matching
 
 TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".parquet"}
 
@@ -30,9 +30,7 @@ def expanded(spectra: object, skip: object = None, own: list[Path] | None = None
             yield from _without_results(found, own)
         elif Path(source).exists():
             yield source
-        elif found := sorted(
-            Path(source).parent.glob(Path(source).name.replace("**", "*"))
-        ):  # Windows leaves this to us
+        elif found := matching(Path(source)):
             yield from _without_results(found, own)
         else:
             raise InputError(f"{source} cannot be read: there is no such file or folder.")
