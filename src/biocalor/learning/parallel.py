@@ -80,7 +80,9 @@ def cluster(address: str | None) -> Iterator[None]:
     try:
         from distributed import Client
     except ImportError as error:
-        raise InputError('A scheduler needs the cluster extra: run pip install ".[cluster]" in the project.') from error
+        raise InputError(
+            'A scheduler needs an extra: python run.py install cluster, or pip install ".[cluster]".'
+        ) from error
     try:
         client = Client(address, timeout=10)
     except (OSError, ValueError) as error:

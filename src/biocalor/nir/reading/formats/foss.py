@@ -16,7 +16,9 @@ def read_foss(file: File) -> list[Traces]:
     try:
         from wai.spectralio.foss.serialisers import FossFileSerialiser
     except ImportError:
-        raise RefusedError('is a FOSS file, which needs an extra: pip install ".[foss]".') from None
+        raise RefusedError(
+            'is a FOSS file, which needs an extra: python run.py install foss, or pip install ".[foss]".'
+        ) from None
     kept, deleted, points = struct.unpack_from("<2x3H", file.data)
     if not 0 < (kept + deleted) * (4 * points + 256) <= len(file.data):
         raise DamagedError(f"{len(file.data):,} bytes cannot hold {kept + deleted:,} spectra of {points:,} points")
