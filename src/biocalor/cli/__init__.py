@@ -5,6 +5,7 @@ import io
 import os
 import signal
 import sys
+import warnings
 from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError, Parameter
@@ -19,6 +20,8 @@ _OTHER_COMMANDS = [
     ("examples", "general:examples", "Write example files into a folder."),
     ("model", "general:model", "Look inside a model file."),
 ]
+_OLD_PROCESSOR = "Missing required CPU features"
+"""How polars' warning starts, just before it loads code that would crash the process."""
 
 
 def build_app(arguments: Sequence[str]) -> App:
@@ -47,7 +50,17 @@ def build_app(arguments: Sequence[str]) -> App:
 def program() -> int:
     """The command as a process. Being terminated unwinds it as Ctrl+C does, so that no partial file is left."""
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    return main()
+    warnings.filterwarnings("error", _OLD_PROCESSOR, RuntimeWarning)
+    try:
+        return main()
+    except RuntimeWarning as warning:
+        if not str(warning).startswith(_OLD_PROCESSOR):
+            raise
+    say(
+        "Error: This processor lacks AVX2 or a related feature, which the usual build of the polars library needs. "
+        'Install its build for older processors beside biocalor: pip install "polars[rtcompat]"'
+    )
+    return 2
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
