@@ -90,8 +90,8 @@ def test_a_wildcard_that_the_shell_left_alone(tmp_path, monkeypatch, capsys):
     for name in ("may", "june"):
         pl.DataFrame({"sample": [name], "C": [50]}).write_excel(f"{name}.xlsx")
     Path("~$may.xlsx").write_bytes(b"Excel's lock")
-    assert main(["hhv", "predict", "*.xlsx", "-o", "values.xlsx"]) == 0
-    assert main(["hhv", "predict", "*.xlsx", "-o", "again.csv"]) == 0
+    for output in ("values.xlsx", "values.xlsx", "again.csv"):
+        assert main(["hhv", "predict", "*.xlsx", "-o", output]) == 0
     assert pl.read_csv("again.csv").select("file", "sample").rows() == [("june.xlsx", "june"), ("may.xlsx", "may")]
     capsys.readouterr()
     assert main(["hhv", "predict", "*.xlsx", "-o", "may.xlsx"]) == 2 and "is an input" in capsys.readouterr().err
