@@ -9,11 +9,12 @@ import polars as pl
 
 from biocalor import torrefaction
 from biocalor.torrefaction.default.fitting import HOTTEST
-from biocalor.torrefaction.domain import LARGEST_LAB_PARTICLE
 from biocalor.torrefaction.models import FILES
 from biocalor.torrefaction.quantities import TEMPERATURE_RANGE
 
 DATA = Path(os.environ.get("BIOCALOR_DATA", Path(__file__).parents[2] / "shared" / "data")) / "torrefaction"
+LARGEST_LAB_PARTICLE = 10.0
+"""mm. Few lab runs used larger pieces, and the sizes given for them may be in another unit."""
 CREDIT = "Runs from published studies, compiled by G. Su et al. 2024, Bioresource Technology 399, 130519."
 HOTTER_CREDIT = "Slow-pyrolysis runs from the compilations that docs/data.md lists, among them Li et al. 2022."
 

@@ -49,9 +49,11 @@ def _has_interval(frame: pl.DataFrame, name: str) -> bool:
 
 
 def _decimals(column: pl.Series) -> int:
-    """Enough for about four significant digits of a typical cell."""
+    """Enough for about four significant digits of a typical cell, and a sum to be paid to the cent."""
     if not column.dtype.is_float():
         return 0
+    if column.name.lower() == "cost":
+        return 2
     typical = column.filter(column.is_finite() & (column != 0)).abs().median()
     return (
         min(8, max(0, (3 if typical >= 10 else 2) - math.floor(math.log10(typical))))

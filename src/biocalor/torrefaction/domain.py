@@ -13,8 +13,6 @@ from biocalor.torrefaction.quantities import ANALYSIS, Runs, quantity
 WATCHED = (*ANALYSIS, "hhv", "moisture", "temperature", "time", "particle_size")
 MARGIN = 0.05
 """How far past its range, as a share of it, a feed's value may lie without a flag. Conditions have no margin."""
-LARGEST_LAB_PARTICLE = 10.0
-"""mm. Few lab runs used larger pieces, and the sizes given for them may be in another unit."""
 
 
 def widened(ranges: Ranges, runs: Runs) -> Ranges:

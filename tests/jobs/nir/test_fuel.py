@@ -33,7 +33,7 @@ def giving():
             for name, (value, _) in answers.items()
         ]
         targets = [
-            replace(target, margins=Margins.constant(width), reference_range=(0.9 * value, 1.1 * value))
+            replace(target, margins=Margins(np.zeros(1), np.array([width])), reference_range=(0.9 * value, 1.1 * value))
             for target, (value, width) in zip(targets, answers.values(), strict=True)
         ]
         return replace(trained, targets=tuple(targets))

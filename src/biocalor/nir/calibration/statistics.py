@@ -67,10 +67,6 @@ class Margins:
         return widths * np.hypot(1, disagreement / self.usual) if self.usual else widths
 
     @classmethod
-    def constant(cls, width: float) -> "Margins":
-        return cls(np.zeros(1), np.array([width]))
-
-    @classmethod
     def from_errors(
         cls, reference: Array, predicted: Array, samples: int, disagreement: Array | float = 0.0
     ) -> "Margins":

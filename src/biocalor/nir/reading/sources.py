@@ -27,7 +27,7 @@ from biocalor.tables.files import File, read_file
 from biocalor.tables.read import read_table
 
 SpectraSource = Annotated[
-    object, Hint("Tables, instrument files or folders of them.", takes="spectra", many=True, files=expanded)
+    object, Hint("Tables or instrument files, or folders of them.", takes="spectra", many=True, files=expanded)
 ]
 """A path, a folder, a File, a frame, Scans, Spectra, a mapping of wavelength to value, or a list of them."""
 
@@ -53,8 +53,8 @@ class SpectraOptions(TypedDict, total=False):
     replicates: Annotated[
         str | None,
         _Reading(
-            r"A regular expression for the part of a name that differs between scans of one sample, such as `_\d+$`. "
-            "If it has a group in parentheses, that group is the sample's name.",
+            r"A regular expression for the part of a name that differs between scans of one sample, such as `_\d+$`; "
+            "or with a group in parentheses, for the sample's name.",
             "Ending that tells scans apart",
             over_http=Literal[r"_\d+$", r"-\d+$", r"\.\d+$", r" \d+$", r"[a-zA-Z]$"],  # a free pattern could stall
         ),

@@ -59,7 +59,6 @@ def _add_route(job: definition.Job[...]) -> None:
         operation_id=f"{area}_{verb}",
         response_model=Job if job.slow else views.Answer,
         status_code=202 if job.slow else 200,
-        openapi_extra={"x-job": True},
     )
 
 

@@ -31,7 +31,10 @@ export async function request(path, options) {
   return reply.status === 204 ? null : reply.json();
 }
 
-export const [about, schemas] = await Promise.all([request("about"), fetch("/openapi.json").then((reply) => reply.json())]);
+export const [about, schemas] = await Promise.all([
+  request("about"),
+  fetch("/openapi.json").then((reply) => reply.json()),
+]);
 const FILES_AT_ONCE = 500;
 let uploaded = new WeakMap();
 

@@ -28,7 +28,10 @@ function labelled(name, label, control, options) {
   control.id = newId();
   const set = (value) => (control.value = value ?? "");
   const access = { label, write: set, restore: set, state: () => control.value, summary: () => control.value.trim() };
-  return field(el("div", el("label", { htmlFor: control.id }, label), control), name, control, { ...access, ...options });
+  return field(el("div", el("label", { htmlFor: control.id }, label), control), name, control, {
+    ...access,
+    ...options,
+  });
 }
 
 /** A number as people type it, with a point or a comma; NaN if it is none, and undefined if blank. */
@@ -49,7 +52,11 @@ export function text(name, label, { placeholder, required, list, suggestions, ..
   };
   const node = labelled(name, label, control, { read, ...options });
   if (suggestions) {
-    const offered = el("datalist", { id: newId() }, suggestions.map((value) => el("option", { value })));
+    const offered = el(
+      "datalist",
+      { id: newId() },
+      suggestions.map((value) => el("option", { value })),
+    );
     control.setAttribute("list", node.appendChild(offered).id);
   }
   return node;
@@ -92,7 +99,8 @@ export function choice(name, label, options, { required, usual, ...rest } = {}) 
     if (!control.value && required) throw new Problem(required, name);
     return control.value || undefined;
   };
-  const write = (value) => (control.value = [...control.options].some((one) => one.value === value) ? value : initial());
+  const write = (value) =>
+    (control.value = [...control.options].some((one) => one.value === value) ? value : initial());
   const summary = () => (control.value === initial() ? "" : control.selectedOptions[0]?.text);
   write();
   return labelled(name, label, control, { read, write, restore: write, summary, ...rest });
@@ -113,7 +121,8 @@ export function ticks(name, label, empty) {
   let offered = [];
   const state = () => [...boxes.querySelectorAll(":checked")].map((box) => box.value).sort();
   function show(ticked) {
-    const box = (value) => el("label.check", el("input", { type: "checkbox", value, checked: ticked.includes(value) }), value);
+    const box = (value) =>
+      el("label.check", el("input", { type: "checkbox", value, checked: ticked.includes(value) }), value);
     fill(boxes, offered.length ? offered.map(box) : el("p.hint", empty));
   }
   function write(ticked = []) {
@@ -143,7 +152,13 @@ export function slider(name, label, { unit, ...range }) {
   control.addEventListener("input", show);
   show();
   const node = el("div.slider", el("label", { htmlFor: control.id }, label), shown, control);
-  return field(node, name, control, { label, read: () => Number(control.value), write, restore: write, state: () => control.value });
+  return field(node, name, control, {
+    label,
+    read: () => Number(control.value),
+    write,
+    restore: write,
+    state: () => control.value,
+  });
 }
 
 /** Fields that belong together, with a place for an error that concerns them all. */
@@ -185,8 +200,12 @@ export function values(roots) {
     const value = node.read();
     const [name, inner] = node.fieldName.split(".");
     if (value === undefined) continue;
-    if (!inner && name in found) throw new Problem("This is both typed in and given as a file. Keep one of them.", name);
-    Object.assign(found, node.fieldNames.length > 1 ? value : { [name]: inner ? { ...found[name], [inner]: value } : value });
+    if (!inner && name in found)
+      throw new Problem("This is both typed in and given as a file. Keep one of them.", name);
+    Object.assign(
+      found,
+      node.fieldNames.length > 1 ? value : { [name]: inner ? { ...found[name], [inner]: value } : value },
+    );
   }
   return found;
 }

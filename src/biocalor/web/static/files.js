@@ -36,7 +36,10 @@ export function files(name, label, { multiple = false, required, hint, accept, p
   function write(value) {
     chosen = [value ?? []].flat();
     const names = chosen.length > 2 ? counted(chosen.length, "file") : chosen.map((file) => file.name).join(", ");
-    const remove = button("Remove", () => take([]).then(() => control.focus()), { className: "quiet", ariaLabel: `Remove ${names}` });
+    const remove = button("Remove", () => take([]).then(() => control.focus()), {
+      className: "quiet",
+      ariaLabel: `Remove ${names}`,
+    });
     fill(summary, chosen.length > 0 && [el("strong", names), remove]);
   }
 
@@ -68,7 +71,13 @@ export function files(name, label, { multiple = false, required, hint, accept, p
     if (!chosen.length && required) throw new Problem(required, name);
     return chosen.length ? (multiple ? chosen : chosen[0]) : undefined;
   };
-  const access = { read, write, restore: write, state: () => chosen, summary: () => chosen.map((file) => file.name).join(", ") };
+  const access = {
+    read,
+    write,
+    restore: write,
+    state: () => chosen,
+    summary: () => chosen.map((file) => file.name).join(", "),
+  };
   const node = field(el("div", el("span.label", label), zone), name, control, { ...access, label, hint });
   return Object.assign(node, {
     files: () => chosen,

@@ -10,7 +10,12 @@ const MOST_PASTED = 200;
  * A sheet with the columns {header: caption}. Its value is the rows that hold anything, or what `toValue(lines)` makes
  * of their cells; `toLines(value)` is the way back.
  */
-export function grid(name, label, columns, { rows = 3, hint, toValue, toLines = (lines) => lines ?? [], wide, ...more } = {}) {
+export function grid(
+  name,
+  label,
+  columns,
+  { rows = 3, hint, toValue, toLines = (lines) => lines ?? [], wide, ...more } = {},
+) {
   const headers = Object.keys(columns);
   const body = el("tbody");
   const lists = headers.map(() => el("datalist", { id: newId() }));
@@ -62,21 +67,35 @@ export function grid(name, label, columns, { rows = 3, hint, toValue, toLines = 
 
   const filled = () => state().filter((cells) => cells.some(Boolean));
   const heads = headers.map((header) => el("th", { scope: "col" }, columns[header]));
-  const table = el("table", { ariaLabel: label, tabIndex: -1, className: wide ? "wide" : "" }, el("thead", el("tr", heads)), body);
-  const add = button("Add a row", () => inputs(addRow())[0].focus(), { className: "quiet", ariaLabel: `Add a row to ${label}` });
+  const table = el(
+    "table",
+    { ariaLabel: label, tabIndex: -1, className: wide ? "wide" : "" },
+    el("thead", el("tr", heads)),
+    body,
+  );
+  const add = button("Add a row", () => inputs(addRow())[0].focus(), {
+    className: "quiet",
+    ariaLabel: `Add a row to ${label}`,
+  });
   const node = field(el("div", el("span.label", label), el("div.grid", table), lists, add), name, table, {
     read: () => (filled().length ? (toValue ?? asRows)(filled(), state()) : undefined),
     write: (value) => restore(toLines(value)),
     state: filled,
     restore,
-    summary: () => filled().map((cells) => cells.filter(Boolean).join(" ")).join(", "),
+    summary: () =>
+      filled()
+        .map((cells) => cells.filter(Boolean).join(" "))
+        .join(", "),
     label,
     hint,
     ...more,
   });
   /** Offers `values` in a column. */
   node.suggest = (across, values) => {
-    fill(lists[across], values.map((value) => el("option", { value })));
+    fill(
+      lists[across],
+      values.map((value) => el("option", { value })),
+    );
     for (const line of body.rows) inputs(line)[across].setAttribute("list", lists[across].id);
     return node;
   };
@@ -97,18 +116,25 @@ function numberIn(cells, across, all, captions, name) {
 function named(lines, captions, name) {
   const keys = lines.map(([key]) => key);
   const odd = keys.findIndex((key, at) => !key || keys.indexOf(key) < at);
-  if (odd >= 0) throw new Problem(`Row ${odd + 1}, ${captions[0]}: ${keys[odd] ? "it is given twice" : "fill it in"}.`, name);
+  if (odd >= 0)
+    throw new Problem(`Row ${odd + 1}, ${captions[0]}: ${keys[odd] ? "it is given twice" : "fill it in"}.`, name);
   return lines;
 }
 
 export function pairs(name, label, captions, { numeric, hint } = {}) {
   const value = (cells, all) => (numeric ? numberIn(cells, 1, all, captions, name) : cells[1]);
-  return grid(name, label, { key: captions[0], value: captions[1] }, {
-    rows: 1,
-    hint,
-    toValue: (lines, all) => Object.fromEntries(named(lines, captions, name).map((cells) => [cells[0], value(cells, all)])),
-    toLines: (given) => Object.entries(given ?? {}),
-  });
+  return grid(
+    name,
+    label,
+    { key: captions[0], value: captions[1] },
+    {
+      rows: 1,
+      hint,
+      toValue: (lines, all) =>
+        Object.fromEntries(named(lines, captions, name).map((cells) => [cells[0], value(cells, all)])),
+      toLines: (given) => Object.entries(given ?? {}),
+    },
+  );
 }
 
 const ENDS = { quantity: "Quantity", least: "At least", most: "At most" };
@@ -119,13 +145,16 @@ const TITLES = Object.fromEntries(
     .map(([name, { label, units }]) => [name, `${capital(label)} (${units[0]})`]),
 );
 const nameOf = (typed) =>
-  Object.keys(TITLES).find((name) => [TITLES[name], about.registry[name].label].some((text) => text.toLowerCase() === typed.toLowerCase())) ?? typed;
+  Object.keys(TITLES).find((name) =>
+    [TITLES[name], about.registry[name].label].some((text) => text.toLowerCase() === typed.toLowerCase()),
+  ) ?? typed;
 
 export function bounds(name, label, { hint }) {
   const ends = (cells, all) => [1, 2].map((across) => numberIn(cells, across, all, CAPTIONS, name));
   return grid(name, label, ENDS, {
     hint,
-    toValue: (lines, all) => Object.fromEntries(named(lines, CAPTIONS, name).map((cells) => [nameOf(cells[0]), ends(cells, all)])),
+    toValue: (lines, all) =>
+      Object.fromEntries(named(lines, CAPTIONS, name).map((cells) => [nameOf(cells[0]), ends(cells, all)])),
     toLines: (given) => Object.entries(given ?? {}).map(([key, both]) => [TITLES[key] ?? key, ...both]),
   }).suggest(0, Object.values(TITLES));
 }
@@ -135,7 +164,8 @@ const contracts = () => new Map(JSON.parse(localStorage.getItem(CONTRACTS) ?? "[
 
 /** A contract's limits, for a job's `minimum` and `maximum`. They can be saved by name, in this browser. */
 export function limits() {
-  const end = (lines, across) => Object.fromEntries(lines.filter((cells) => cells[across]).map((cells) => [nameOf(cells[0]), cells[across]]));
+  const end = (lines, across) =>
+    Object.fromEntries(lines.filter((cells) => cells[across]).map((cells) => [nameOf(cells[0]), cells[across]]));
   const node = grid("minimum", "Limits", ENDS, {
     rows: 2,
     names: ["minimum", "maximum"],
@@ -155,8 +185,10 @@ export function limits() {
   const show = () => setOptions(list, [["", "Saved contracts…"], ...[...contracts().keys()].map((one) => [one, one])]);
   const store = (change) => () => {
     const [all, name] = [contracts(), title.value.trim()];
-    if (!name || (change === "set" && !node.state().length)) return node.complain("Give the limits and a name for them.");
-    if (change === "set" && all.has(name) && list.value !== name && !confirm(`Replace the limits of “${name}”?`)) return;
+    if (!name || (change === "set" && !node.state().length))
+      return node.complain("Give the limits and a name for them.");
+    if (change === "set" && all.has(name) && list.value !== name && !confirm(`Replace the limits of “${name}”?`))
+      return;
     all[change](name, node.state());
     localStorage.setItem(CONTRACTS, JSON.stringify([...all]));
     show().value = change === "set" ? name : "";
@@ -168,6 +200,8 @@ export function limits() {
     changed(node);
   };
   const small = { className: "small" };
-  node.append(el("div.contracts", show(), title, button("Save", store("set"), small), button("Forget", store("delete"), small)));
+  node.append(
+    el("div.contracts", show(), title, button("Save", store("set"), small), button("Forget", store("delete"), small)),
+  );
   return node;
 }

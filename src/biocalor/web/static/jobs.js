@@ -12,8 +12,8 @@ const lines = new Map();
 let [jobs, polling] = [[], false];
 
 export const bar = el("div.jobs", { role: "region", ariaLabel: "Running jobs" });
-export const isOpen = ({ state }) => state === "waiting" || state === "running";
-export const cancel = ({ id }) => request(`jobs/${id}`, { method: "DELETE" });
+const isOpen = ({ state }) => state === "waiting" || state === "running";
+const cancel = ({ id }) => request(`jobs/${id}`, { method: "DELETE" });
 
 export function titleOf({ job, about }) {
   const [area, verb] = job.split(" ");
@@ -28,7 +28,16 @@ export function onJobs(listener) {
 function showInBar(job) {
   if (!lines.has(job.id) && isOpen(job)) {
     const parts = [el("strong", titleOf(job)), el("progress", { ariaLabel: "Progress" }), el("span.hint")];
-    lines.set(job.id, bar.appendChild(el("div.progress", parts, button("Cancel", () => cancel(job), { className: "small" }))));
+    lines.set(
+      job.id,
+      bar.appendChild(
+        el(
+          "div.progress",
+          parts,
+          button("Cancel", () => cancel(job), { className: "small" }),
+        ),
+      ),
+    );
   }
   const line = lines.get(job.id);
   if (!line) return;
@@ -39,7 +48,11 @@ function showInBar(job) {
   }
   lines.delete(job.id);
   if (awaited.has(job.id) || job.state === "cancelled") return line.remove();
-  const link = el("a", { href: "#jobs", onclick: () => line.remove() }, job.state === "done" ? "Finished: open it" : "Failed: see why");
+  const link = el(
+    "a",
+    { href: "#jobs", onclick: () => line.remove() },
+    job.state === "done" ? "Finished: open it" : "Failed: see why",
+  );
   fill(line, title, link);
 }
 
@@ -55,7 +68,10 @@ export async function follow() {
       if (jobs.some((job) => job.model && !ended.has(job.id))) await refreshModels();
       jobs.forEach(showInBar);
       for (const id of expected) {
-        const job = jobs.find((one) => one.id === id) ?? { state: "failed", message: "biocalor was restarted meanwhile." };
+        const job = jobs.find((one) => one.id === id) ?? {
+          state: "failed",
+          message: "biocalor was restarted meanwhile.",
+        };
         if (!isOpen(job)) settle(id, job);
       }
       for (const listener of listeners) listener(jobs);

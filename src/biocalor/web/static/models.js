@@ -3,7 +3,12 @@ import { about, request } from "./api.js";
 import { el } from "./dom.js";
 import { changed, choice, setOptions, ticks } from "./fields.js";
 
-const BUNDLED = { default: "Default", network: "The paper’s network", torrefaction: "Default", forest: "The paper’s forests" };
+const BUNDLED = {
+  default: "Default",
+  network: "The paper’s network",
+  torrefaction: "Default",
+  forest: "The paper’s forests",
+};
 const listeners = [];
 let models = [];
 
@@ -49,10 +54,15 @@ export function modelChoices(area, name, label) {
 
 /** The models that made an answer, each with its error. */
 export function madeBy({ about: origin, model: made }) {
-  const sums = Object.keys(origin).filter((key) => key.endsWith("checksum")).map((key) => origin[key]);
-  const used = models.filter(({ name, checksum }) => checksum && (!made || name === made));
-  const named = sums.map((text) => used.find(({ name, checksum }) => text.includes(checksum) && origin.model === `${name}.biocalor`) ?? used.find(({ checksum }) => text.includes(checksum))).filter(Boolean).map((model) => `Model: ${nameOf(model)}. ${model.error}`);
-  return (named.length ? named : origin.model ? [`Model: ${origin.model}.`] : []).map((text) => el("p.hint.made-by", text));
+  function line(sum) {
+    const same = models.filter(({ name, checksum }) => checksum && sum.includes(checksum) && (!made || name === made));
+    const model = same.find(({ name }) => origin.model === `${name}.biocalor`) ?? same[0];
+    return model && `Model: ${nameOf(model)}. ${model.error}`;
+  }
+  const sums = Object.keys(origin).filter((key) => key.endsWith("checksum"));
+  const lines = sums.map((key) => line(origin[key])).filter(Boolean);
+  if (!lines.length && origin.model) lines.push(`Model: ${origin.model}.`);
+  return lines.map((text) => el("p.hint.made-by", text));
 }
 
 export function freeName(wanted) {

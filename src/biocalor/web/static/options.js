@@ -32,9 +32,6 @@ const PAIRS = {
 
 const referred = ({ $ref }) => schemas.components.schemas[$ref.split("/").pop()];
 export const routeOf = (job) => schemas.paths[`/api/${job}`].post;
-export const allJobs = Object.keys(schemas.paths)
-  .filter((path) => schemas.paths[path].post?.["x-job"])
-  .map((path) => path.slice("/api/".length));
 
 /** Each option by name, with a group's members as group.name. */
 export const optionsOf = (job) => described(referred(routeOf(job).requestBody.content["application/json"].schema));
@@ -65,14 +62,21 @@ function control(path, option) {
   if (type === "boolean") return check(path, label, { hint, usual });
   const listed = option.enum ?? (option.const && [option.const]);
   const offered = listed ? Object.fromEntries(listed.map((one) => [one, CHOICES[one] ?? capital(one)])) : OFFERED[name];
-  if (offered) return choice(path, label, usual ? offered : { "": OFFERED[name] ? "None" : "Automatic", ...offered }, { hint: OFFERED[name] ? undefined : hint, usual });
+  if (offered)
+    return choice(path, label, usual ? offered : { "": OFFERED[name] ? "None" : "Automatic", ...offered }, {
+      hint: OFFERED[name] ? undefined : hint,
+      usual,
+    });
   if (type === "number" || type === "integer") {
     return number(path, label, { hint, placeholder: usual ?? "", whole: type === "integer" });
   }
-  if (type === "array") return text(path, label, { hint, list: option.items.type === "integer" ? wholeNumber : String });
+  if (type === "array")
+    return text(path, label, { hint, list: option.items.type === "integer" ? wholeNumber : String });
   if (type === "object" && option.additionalProperties.type === "array") return bounds(path, label, { hint });
   if (type === "object") {
-    return pairs(path, label, PAIRS[name] ?? ["Name", "Value"], { numeric: option.additionalProperties.type === "number" });
+    return pairs(path, label, PAIRS[name] ?? ["Name", "Value"], {
+      numeric: option.additionalProperties.type === "number",
+    });
   }
   const suggestions = name === "fuel_type" ? about.fuel_types.map(capital) : undefined;
   return text(path, label, { hint, placeholder: usual ?? "", required: needed, suggestions });

@@ -23,14 +23,21 @@ export function readingPanels(job, roots, settled) {
   return {
     panels: readers.map((one) => one.panels),
     asks: async () => (await Promise.all(readers.map((one) => one.inspect()))).some(Boolean),
-    focus: () => readers.map((one) => one.panels[0].querySelector("button")).find(Boolean)?.focus(),
+    focus: () =>
+      readers
+        .map((one) => one.panels[0].querySelector("button"))
+        .find(Boolean)
+        ?.focus(),
     open: () => readers.forEach((one) => one.open()),
   };
 }
 
 function reader(source, options, settled, path) {
   const [question, list, summary] = [el("div"), el("div"), el("span")];
-  const panel = Object.assign(more([/table/i.test(source.label) ? "Columns" : `Columns of the ${source.label.toLowerCase()}`, summary], list), { hidden: true, className: "card" });
+  const panel = Object.assign(
+    more([/table/i.test(source.label) ? "Columns" : `Columns of the ${source.label.toLowerCase()}`, summary], list),
+    { hidden: true, className: "card" },
+  );
   let [columns, answered, turn] = [[], [], 0];
 
   function set(name, value) {
@@ -46,7 +53,9 @@ function reader(source, options, settled, path) {
       if (other !== column && other.name === column.name && other.basis === column.basis) other.name = null;
     }
     const key = ({ name, basis, unit }) => [name, basis, unit].filter(Boolean).join(" ");
-    const kept = Object.entries(options.columns.read() ?? {}).filter(([given]) => !touched.includes(given.split(" ")[0]));
+    const kept = Object.entries(options.columns.read() ?? {}).filter(
+      ([given]) => !touched.includes(given.split(" ")[0]),
+    );
     const stated = touched.flatMap((name) => {
       const holding = columns.filter((one) => one.name === name);
       return holding.length ? holding.map((one) => [key(one), one.header]) : [[name, ""]];
@@ -70,17 +79,31 @@ function reader(source, options, settled, path) {
     };
     const names = about.quantities.map((name) => [name, spoken(name)]).sort((a, b) => a[1].localeCompare(b[1]));
     const units = !quantity.own_words && [["", "As found"], ...quantity.units.map((unit) => [unit, unit])];
-    const odd = column.unknown && el("small.error", `“${column.unknown}” is not understood: choose its basis or unit, or “Not used”`);
+    const odd =
+      column.unknown &&
+      el("small.error", `“${column.unknown}” is not understood: choose its basis or unit, or “Not used”`);
     return [
       el("td", column.header, el("small", column.first_cells.join("; ")), odd),
       cell("name", "Quantity in", [["", "Not used"], ...names]),
-      cell("basis", "Basis of", [["", column.unknown ? "Choose…" : "The table’s"], ...Object.entries(BASES)], !quantity.has_basis),
+      cell(
+        "basis",
+        "Basis of",
+        [["", column.unknown ? "Choose…" : "The table’s"], ...Object.entries(BASES)],
+        !quantity.has_basis,
+      ),
       cell("unit", "Unit of", units, units?.length < 3),
     ];
   }
 
   function showColumns() {
-    fill(list, table("Columns", ["Column", "Read as", "Basis", "Unit"].map((words) => th(words)), columns.map(line)));
+    fill(
+      list,
+      table(
+        "Columns",
+        ["Column", "Read as", "Basis", "Unit"].map((words) => th(words)),
+        columns.map(line),
+      ),
+    );
     summary.textContent = `: ${columns.filter((column) => column.name).length} of ${columns.length} recognised. See and correct`;
   }
 
@@ -94,7 +117,10 @@ function reader(source, options, settled, path) {
       panel.querySelector("summary").focus();
       settled();
     };
-    const lead = el("p", "Two readings fit and give different answers. The laboratory’s report will say which is right.");
+    const lead = el(
+      "p",
+      "Two readings fit and give different answers. The laboratory’s report will say which is right.",
+    );
     const buttons = choices.map(({ text, options: picked }) => button(capital(text), answer(picked)));
     fill(question, words && el("section.card.stack.question", el("h2", words), lead, el("div.actions", buttons)));
   }
@@ -120,6 +146,7 @@ function reader(source, options, settled, path) {
     inspect();
   });
   source.addEventListener("written", () => source.files().length || inspect());
-  const open = () => (panel.open ||= columns.some(({ unknown }) => unknown) || columns.filter(({ name }) => name).length < 2);
+  const open = () =>
+    (panel.open ||= columns.some(({ unknown }) => unknown) || columns.filter(({ name }) => name).length < 2);
   return { panels: [question, panel], inspect, open };
 }

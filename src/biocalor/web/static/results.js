@@ -45,7 +45,10 @@ export function tile(label, value, unit, note) {
 export function estimate(row, name, decimals, scale = 1) {
   const [value, low, high] = ["", "_low", "_high"].map((end) => row[`predicted_${name}${end}`]);
   const show = (number) => fixed(number == null ? null : number * scale, decimals);
-  return { value: show(value), interval: low == null || value == null ? "" : `${show(low)} to ${show(high)}` };
+  return {
+    value: show(value),
+    interval: low == null || value == null ? "" : low === high ? "Measured" : `${show(low)} to ${show(high)}`,
+  };
 }
 
 export function estimateTile(label, row, name, unit, decimals, { scale, missing = "Cannot be estimated" } = {}) {
@@ -86,7 +89,10 @@ export const findings = ({ remarks }) => remarks.findings.map((text) => el("p.fi
 
 export function remarks({ remarks: { details }, about: { messages, ...origin }, row_count }) {
   const lines = Object.entries(origin).map(([name, value]) => `${name}: ${value}`);
-  const list = el("ul.remarks", details.map((text) => el("li", row_count === 1 ? alone(text) : text)));
+  const list = el(
+    "ul.remarks",
+    details.map((text) => el("li", row_count === 1 ? alone(text) : text)),
+  );
   return more("How this was worked out", list, el("p.hint.origin", lines.join(" · ")));
 }
 
@@ -101,7 +107,8 @@ export function section({ title, text, figures: list, table }) {
 
 function statuses({ statuses: counts }) {
   const found = Object.entries(counts).filter(([, count]) => count);
-  const words = (status, count) => (status === "ok" ? `${count.toLocaleString("en")} answered` : counted(count, status));
+  const words = (status, count) =>
+    status === "ok" ? `${count.toLocaleString("en")} answered` : counted(count, status);
   return el(
     "span.counts",
     found.map(([status, count]) => Object.assign(badge(status), { textContent: words(status, count) })),
@@ -119,7 +126,14 @@ function furtherTables({ id, tables }) {
 /** All of an answer: what needs attention, the findings, `lead`, the table and the report's sections. */
 export async function resultView(answer, title, lead) {
   const [rows, report] = await Promise.all([resultTable(answer), sections(answer)]);
-  const head = [titled(title, answer.row_count > 1 && statuses(answer), downloads(answer)), alerts(answer)];
+  const head = [
+    titled(
+      title,
+      answer.row_count > 1 && answer.statuses.ok !== answer.row_count && statuses(answer),
+      downloads(answer),
+    ),
+    alerts(answer),
+  ];
   const body = [answer.model && saved(answer), lead, findings(answer), rows, madeBy(answer)];
   return [card(null, head, body, remarks(answer), furtherTables(answer)), report.map(section)];
 }

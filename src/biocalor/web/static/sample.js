@@ -29,28 +29,49 @@ export function sampleForm() {
     "div.stack",
     row(text("fuel.sample", "Sample name"), option("fuel_type", { usual: "Such as spruce pellets" })),
     el("div.row.analysis.three", content("moisture", "Moisture (%)"), content("ash", "Ash (%)"), whole),
-    el("p.hint", "The moisture is that of the fuel as received. The basis is that of the ash and the further analyses."),
+    el(
+      "p.hint",
+      "The moisture is that of the fuel as received. The basis is that of the ash and the further analyses.",
+    ),
     analysed,
     group(
       "measured",
       "Measured heating value, if you have one",
-      el("div.row.analysis.measured", number("measured.value", "Value"), choice("measured.unit", "Unit", energyUnits), choice("measured.kind", "It is the", kinds)),
+      el(
+        "div.row.analysis.measured",
+        number("measured.value", "Value"),
+        choice("measured.unit", "Unit", energyUnits),
+        choice("measured.kind", "It is the", kinds),
+      ),
     ),
     group(
       "analyses",
       "Further analyses narrow the answer",
-      el("div.row.analysis.three", [...PROXIMATE.slice(1), "chlorine"].map((name) => content(name))),
+      el(
+        "div.row.analysis.three",
+        [...PROXIMATE.slice(1), "chlorine"].map((name) => content(name)),
+      ),
       proximate,
-      el("div.row.analysis.five", ELEMENTS.map((name) => content(name))),
+      el(
+        "div.row.analysis.five",
+        ELEMENTS.map((name) => content(name)),
+      ),
       ultimate,
     ),
-    folded("How the analysis was reported", row(unit, elements), ["oxygen_holds_ash", "water_in_elements", "moisture_per_dry_mass"].map((name) => option(name))),
+    folded(
+      "How the analysis was reported",
+      row(unit, elements),
+      ["oxygen_holds_ash", "water_in_elements", "moisture_per_dry_mass"].map((name) => option(name)),
+    ),
   );
 
   const control = (name) => fieldsIn(node).find((one) => one.fieldName === name).control;
   function typed(name) {
     const cell = control(`fuel.${name}`).value.trim();
-    return (cell.startsWith("<") ? parseNumber(cell.slice(1)) / 2 : parseNumber(cell)) * about.mass_units[unitOf(name, unit.control.value)];
+    return (
+      (cell.startsWith("<") ? parseNumber(cell.slice(1)) / 2 : parseNumber(cell)) *
+      about.mass_units[unitOf(name, unit.control.value)]
+    );
   }
 
   function showSum(place, parts, on, waterInside) {
@@ -60,7 +81,8 @@ export function sampleForm() {
     const complete = needed.every((name) => name === "sulfur" || !Number.isNaN(typed(name)));
     const miss = complete ? Math.abs(sum - 100) : sum - 100;
     const closing = complete ? ["ok", "closes"] : ["open", "so far"];
-    const [level, verdict] = miss > 3 ? ["error", "should be 100"] : miss > 1 ? ["warning", "a little off 100"] : closing;
+    const [level, verdict] =
+      miss > 3 ? ["error", "should be 100"] : miss > 1 ? ["warning", "a little off 100"] : closing;
     const added = [on !== "daf" && "ash", water && "moisture"].filter(Boolean).join(" and ");
     place.className = `sum ${level}`;
     place.textContent = parts.some(typed) ? `Sum${added && ` with ${added}`}: ${sum.toFixed(1)}% · ${verdict}` : "";
@@ -72,7 +94,12 @@ export function sampleForm() {
     const perDryMass = control("moisture_per_dry_mass").checked;
     [proximate.hidden, ultimate.hidden] = [perDryMass, perDryMass || (elementsOn !== on && elementsOn !== "daf")];
     showSum(proximate, PROXIMATE.slice(1), on, false);
-    showSum(ultimate, ELEMENTS, control("oxygen_holds_ash").checked ? "daf" : elementsOn, control("water_in_elements").checked);
+    showSum(
+      ultimate,
+      ELEMENTS,
+      control("oxygen_holds_ash").checked ? "daf" : elementsOn,
+      control("water_in_elements").checked,
+    );
   });
   return node;
 }
@@ -85,7 +112,10 @@ export function sampleRequest({ fuel: { sample = "Sample", ...contents } = {}, m
   if (measured.value !== undefined) {
     if (!measured.kind) throw new Problem("Say whether it is gross or net, and on which basis.", "measured.kind");
     const [kind, basis] = measured.kind.split("_");
-    cells.push([`${kind === "hhv" ? "Gross" : "Net"} calorific value (${measured.unit}, ${BASES[basis].toLowerCase()})`, measured.value]);
+    cells.push([
+      `${kind === "hhv" ? "Gross" : "Net"} calorific value (${measured.unit}, ${BASES[basis].toLowerCase()})`,
+      measured.value,
+    ]);
   } else if (!rest.fuel_type && !ANALYSES.some((name) => name in contents)) {
     throw new Problem("Give the kind of fuel, an analysis, or a measured value.", "fuel_type");
   }
@@ -95,7 +125,9 @@ export function sampleRequest({ fuel: { sample = "Sample", ...contents } = {}, m
 /** The field, or group of fields, that a row's error is about. */
 export function sampleField(notes) {
   const start = notes.replace(/^Dry /, "").toLowerCase();
-  const name = ["moisture_ad", "moisture", "chlorine", ...ANALYSES].find((one) => start.startsWith(headerOf(one).toLowerCase()));
+  const name = ["moisture_ad", "moisture", "chlorine", ...ANALYSES].find((one) =>
+    start.startsWith(headerOf(one).toLowerCase()),
+  );
   if (/without the row's/.test(notes)) return notes.includes("row's ash") ? "fuel.ash" : "fuel.moisture";
   if (/ \+ /.test(notes)) return "analyses";
   return name ? `fuel.${name}` : /^(gross|net) /.test(start) ? "measured.value" : null;

@@ -12,7 +12,10 @@ export const targets = () => ticks("target", "Property", "Columns of reference v
 /** Tells of the files in the form's fields of spectra as soon as they are chosen. */
 export function describeSpectra(form) {
   const fields = Object.fromEntries(fieldsIn(form).map((node) => [node.fieldName, node]));
-  for (const [name, where] of [["spectra", "where"], ["first", "first_where"]]) {
+  for (const [name, where] of [
+    ["spectra", "where"],
+    ["first", "first_where"],
+  ]) {
     if (fields[name]) describe(fields, fields[name], fields[where], form);
   }
   return form;
@@ -33,7 +36,9 @@ function describe(fields, source, where, form) {
       const read = await post("nir/read", Object.fromEntries(OPTIONS.map((name, at) => [name, given[at]?.read()])));
       if (mine !== turn) return;
       const kinds = Object.entries(read.instruments);
-      const several = kinds.map(([column, names]) => ` “${column}” has ${names.join(", ")}: “${where.label}” picks one.`);
+      const several = kinds.map(
+        ([column, names]) => ` “${column}” has ${names.join(", ")}: “${where.label}” picks one.`,
+      );
       const range = read.wavelengths.map(Math.round).join(" to ");
       found.textContent = `${counted(read.spectra, "scan")} of ${counted(read.samples, "sample")}, ${range} nm.${several.join("")}`;
       if (kinds.length) {

@@ -16,7 +16,11 @@ function cell(text, heading) {
   if (heading.name === "status" && Object.hasOwn(STATUSES, text)) return el("td", badge(text));
   if (["notes", "reason"].includes(heading.name)) return el("td.notes", text);
   const [value, interval] = parts(text, heading);
-  return el(heading.numeric ? "td.number" : /^\d{4}-\d\d/.test(text) ? "td.date" : "td", value, interval && el("small", interval));
+  return el(
+    heading.numeric ? "td.number" : /^\d{4}-\d\d/.test(text) ? "td.date" : "td",
+    value,
+    interval && el("small", interval),
+  );
 }
 
 const caption = ({ label, interval }) => [label, interval && el("small", "90% interval")];

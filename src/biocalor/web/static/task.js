@@ -19,7 +19,10 @@ function fingerprint(roots) {
     if (!fileNumbers.has(value)) fileNumbers.set(value, ++filesSeen);
     return fileNumbers.get(value);
   };
-  return JSON.stringify(fieldsInUse(roots).map((node) => [node.state(), node.version?.()]), numbered);
+  return JSON.stringify(
+    fieldsInUse(roots).map((node) => [node.state(), node.version?.()]),
+    numbered,
+  );
 }
 
 /** The field that a problem names, or whose file or label its message names. */
@@ -44,13 +47,24 @@ export function task(job, { action, title, first = [], shared = [], omit = () =>
   const slow = Boolean(job) && "202" in routeOf(job).responses;
   const roots = [...shared, inputs];
   const result = el("div.stack.result", waiting && placeholder(waiting));
-  const stale = el("p.notice.stale", { role: "status", hidden: true }, "Out of date: the inputs or the model have changed since.");
+  const stale = el(
+    "p.notice.stale",
+    { role: "status", hidden: true },
+    "Out of date: the inputs or the model have changed since.",
+  );
   const error = el("p.error", { role: "alert", hidden: true });
   const status = el("p.hint", { role: "status" });
   const submit = el("button.primary", action);
   const undo = button("Undo", () => putBack(), { hidden: true, className: "quiet", ariaLabel: "Undo the example" });
   const tryExample = example && button("Try an example", () => loadExample().catch(report));
-  const form = el("form.stack", { noValidate: true, "data-job": job ?? "" }, inputs, el("div.actions", submit, tryExample, undo), error, status);
+  const form = el(
+    "form.stack",
+    { noValidate: true, "data-job": job ?? "" },
+    inputs,
+    el("div.actions", submit, tryExample, undo),
+    error,
+    status,
+  );
   form.shared = shared;
   const reading = readingPanels(job, roots, () => (slow ? mark() : start({ quietly: true })));
   const output = el("div.stack.output", reading.panels, stale, result);
@@ -72,7 +86,7 @@ export function task(job, { action, title, first = [], shared = [], omit = () =>
     const node = culprit(problem, fieldsInUse(roots));
     if (!node) return Object.assign(error, { textContent: problem.message, hidden: false });
     node.complain(problem.message);
-    for (let part = node; (part = part.parentElement?.closest("details")); ) part.open = true;
+    for (let part = node; (part = part.parentElement?.closest("details"));) part.open = true;
     if (focus) node.control.focus();
   }
 
@@ -132,9 +146,13 @@ export function task(job, { action, title, first = [], shared = [], omit = () =>
 
   const inView = () => form.checkVisibility();
   for (const root of roots) {
-    for (const name of ["input", "written"]) root.addEventListener(name, ({ target }) => target.type !== "range" && mark());
+    for (const name of ["input", "written"])
+      root.addEventListener(name, ({ target }) => target.type !== "range" && mark());
     root.addEventListener("input", () => (undo.hidden = true));
-    root.addEventListener("change", ({ target }) => live?.() && !target.files && target.type !== "range" && inView() && start({ quietly: true }));
+    root.addEventListener(
+      "change",
+      ({ target }) => live?.() && !target.files && target.type !== "range" && inView() && start({ quietly: true }),
+    );
   }
   for (const root of shared) {
     root.addEventListener("keydown", ({ key, target }) => {

@@ -6,7 +6,8 @@ import { estimateTile, resultView, tile } from "../results.js";
 import { task } from "../task.js";
 import { fixed } from "../words.js";
 
-export const lead = "The cheapest mix of feeds that keeps within your limits, or the properties of a mix that you choose.";
+export const lead =
+  "The cheapest mix of feeds that keeps within your limits, or the properties of a mix that you choose.";
 
 const COLUMNS = {
   Feed: "Feed",
@@ -46,10 +47,18 @@ function headline(mix) {
 export function page() {
   const hint = "Leave blank what you lack. With shares, that mix is worked out instead of the cheapest.";
   const typed = grid("table", "Feeds", COLUMNS, { rows: 4, hint, wide: true });
-  const source = optionField("fuel/blend", "table", { label: "Or a table of feeds", required: false, hint: "With prices or shares." });
+  const source = optionField("fuel/blend", "table", {
+    label: "Or a table of feeds",
+    required: false,
+    hint: "With prices or shares.",
+  });
   const { panel } = task("fuel/blend", {
     action: "Find the mix",
-    first: [typed, [source, optionField("fuel/blend", "minimum")], el("div.row.four", optionFields("fuel/blend", ["tonnes", "per", "chance", "model"]))],
+    first: [
+      typed,
+      [source, optionField("fuel/blend", "minimum")],
+      el("div.row.four", optionFields("fuel/blend", ["tonnes", "per", "chance", "model"])),
+    ],
     example: async () => EXAMPLE,
     async run(fields, send) {
       if (!fields.table) throw new Problem("Enter the feeds, or give a table of them.", "table");

@@ -1,7 +1,8 @@
 import { example } from "../api.js";
 import { taskPage } from "../task.js";
 
-export const lead = "Which class each lot is in, or whether it keeps a contract, and why. The report has a sheet for each lot.";
+export const lead =
+  "Which class each lot is in, or whether it keeps a contract, and why. The report has a sheet for each lot.";
 
 export const page = () =>
   taskPage("fuel/grade", {

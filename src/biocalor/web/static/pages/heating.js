@@ -5,7 +5,18 @@ import { figures } from "../figures.js";
 import { comparison, keep } from "../kept.js";
 import { madeBy } from "../models.js";
 import { optionField } from "../options.js";
-import { alerts, downloads, estimateTile, onlyRow, remarks, resultView, section, sections, tile, titled } from "../results.js";
+import {
+  alerts,
+  downloads,
+  estimateTile,
+  onlyRow,
+  remarks,
+  resultView,
+  section,
+  sections,
+  tile,
+  titled,
+} from "../results.js";
 import { isForFiles, sampleField, sampleForm, sampleRequest } from "../sample.js";
 import { badge, table, th } from "../tables.js";
 import { task } from "../task.js";
@@ -32,7 +43,12 @@ function valueTiles(found, unit) {
       return estimateTile(spoken(name), found, name, unit, decimals, { scale, missing });
     }
     const measured = (found.measured_hhv_dry * predicted) / found.predicted_hhv_dry;
-    return tile(spoken(name), fixed(measured * scale, decimals), unit, `Measured; the model says ${fixed(predicted * scale, decimals)}`);
+    return tile(
+      spoken(name),
+      fixed(measured * scale, decimals),
+      unit,
+      `Measured; the model says ${fixed(predicted * scale, decimals)}`,
+    );
   });
 }
 
@@ -82,7 +98,10 @@ function maximise(model) {
     title: "The best composition",
     first: ["bounds", "any_fuel"],
     shared: [model],
-    example: async () => ({ bounds: { ash: [1, null], carbon: [null, 52], nitrogen: [null, 0.5] }, model: model.read() }),
+    example: async () => ({
+      bounds: { ash: [1, null], carbon: [null, 52], nitrogen: [null, 0.5] },
+      model: model.read(),
+    }),
   }).panel;
 }
 
@@ -111,13 +130,20 @@ export function page() {
 
   async function calculate(inputs, send) {
     const { scheme: graded, ...fields } = sampleRequest(inputs);
-    const [answer, grade] = await Promise.all([send(fields, ""), graded && post("fuel/grade?keep=false", { ...fields, scheme: graded })]);
+    const [answer, grade] = await Promise.all([
+      send(fields, ""),
+      graded && post("fuel/grade?keep=false", { ...fields, scheme: graded }),
+    ]);
     const [found, lot] = [onlyRow(answer, sampleField), grade?.rows[0]];
     calculated = fields;
     showView();
 
     const tiles = el("div.tiles");
-    const unit = choice("shown_in", "Show in", Object.keys(UNITS).map((name) => [name, name]));
+    const unit = choice(
+      "shown_in",
+      "Show in",
+      Object.keys(UNITS).map((name) => [name, name]),
+    );
     unit.classList.add("inline");
     unit.write(sessionStorage.getItem("unit"));
     unit.oninput = () => {
@@ -139,7 +165,13 @@ export function page() {
       tiles,
       el("p.hint", `${kind}Under each value is its 90% interval: the true value lies within it nine times in ten.`),
       alerts(answer),
-      lot && tile(`Class by ${grade.about.scheme}`, pelletClass(lot), "", `${lot.reason ?? lot.notes} This is no certification.`),
+      lot &&
+        tile(
+          `Class by ${grade.about.scheme}`,
+          pelletClass(lot),
+          "",
+          `${lot.reason ?? lot.notes} This is no certification.`,
+        ),
       madeBy(answer),
       el("div.titled", remarks(answer), downloads(answer)),
     );
@@ -160,6 +192,10 @@ export function page() {
     write(inputs, kept);
     start();
   };
-  const below = tabs("More about this fuel", { Compare: comparison(load), ...places, Maximise: maximise(model) }, showView);
+  const below = tabs(
+    "More about this fuel",
+    { Compare: comparison(load), ...places, Maximise: maximise(model) },
+    showView,
+  );
   return split(card(null, form), output, below);
 }

@@ -4,7 +4,8 @@ import { resultView } from "../results.js";
 import { table, th } from "../tables.js";
 import { capital } from "../words.js";
 
-export const lead = "Training, calibrations and studies since biocalor was started. They go on when you close the page.";
+export const lead =
+  "Training, calibrations and studies since biocalor was started. They go on when you close the page.";
 
 export function page() {
   const [list, shown] = [el("div"), el("div.stack.output")];
@@ -23,7 +24,12 @@ export function page() {
   onJobs((jobs) => {
     if (states === (states = jobs.map((job) => job.id + job.state).join())) return;
     const heads = [th("Job"), th("Started"), th("State"), th("Result", true)];
-    fill(list, jobs.length ? card(null, table("Jobs", heads, jobs.toReversed().map(line))) : placeholder("No long job has run yet."));
+    fill(
+      list,
+      jobs.length
+        ? card(null, table("Jobs", heads, jobs.toReversed().map(line)))
+        : placeholder("No long job has run yet."),
+    );
   });
   return el("div.stack", list, shown);
 }

@@ -57,7 +57,11 @@ function library() {
     };
     return [
       el("td.wraps", el("strong", nameOf(model)), el("small", `${model.description} ${model.error}`)),
-      el("td", AREAS[model.area] ?? model.kind, model.area === "nir" && el("small", model.targets.map(spoken).join(", "))),
+      el(
+        "td",
+        AREAS[model.area] ?? model.kind,
+        model.area === "nir" && el("small", model.targets.map(spoken).join(", ")),
+      ),
       el(
         "td",
         model.bundled ? "Bundled" : new Date(model.saved).toLocaleDateString(undefined, { dateStyle: "medium" }),
@@ -90,7 +94,9 @@ function library() {
     async run({ file, name }) {
       const body = formOf([file], "file");
       if (name) body.append("name", name);
-      const model = await request("models", { body }).catch((problem) => Promise.reject(Object.assign(problem, { field: problem.field ?? "file" })));
+      const model = await request("models", { body }).catch((problem) =>
+        Promise.reject(Object.assign(problem, { field: problem.field ?? "file" })),
+      );
       await refreshModels();
       return saved({ model: model.name });
     },
@@ -113,20 +119,28 @@ export const page = () =>
       title: "The new model",
       first: [tableOf("hhv/train", BOMB), "save_as", "method"],
       waiting: "Five or more of your own bomb results make the model fit your laboratory and your fuels.",
-      example: async () => ({ table: await example("simulated_lab.csv"), save_as: freeName("Example lab (simulated)") }),
+      example: async () => ({
+        table: await example("simulated_lab.csv"),
+        save_as: freeName("Example lab (simulated)"),
+      }),
     }),
     "Train: torrefaction": taskPage("torrefaction/train", {
       action: "Train",
       title: "The new model",
       first: ["table", "feeds", "save_as"],
       waiting: "Runs from your own reactor correct the model for it.",
-      example: async () => ({ table: await example("own_runs.csv"), feeds: await example("feeds.csv"), save_as: freeName("Example reactor") }),
+      example: async () => ({
+        table: await example("own_runs.csv"),
+        feeds: await example("feeds.csv"),
+        save_as: freeName("Example reactor"),
+      }),
     }),
     "Study: heating value": taskPage("hhv/study", {
       action: "Run the study",
       title: "Heating value study",
       first: [tableOf("hhv/study", BOMB), "repeats"],
-      waiting: "The published network against linear regression and the correlations, with its depth, settings and importance.",
+      waiting:
+        "The published network against linear regression and the correlations, with its depth, settings and importance.",
       example: async () => ({ table: await example("simulated_lab.csv"), repeats: 5, network: { epochs: 2000 } }),
     }),
     "Study: torrefaction": taskPage("torrefaction/study", {

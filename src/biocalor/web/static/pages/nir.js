@@ -15,10 +15,13 @@ const fresh = async () => ({ spectra: await example("nir_simulated_new.csv") });
 const analysed = async () => ({ ...(await fresh()), references: await example("nir_simulated_new_references.csv") });
 
 /** An example that needs the example calibration, which is trained unless it is stored already. */
-const withModel = (values, name = "model") => async () => {
-  const ready = freeName(MODEL) !== MODEL || (await runJob("nir/train", { spectra: await known(), ...TRAINING, save_as: MODEL }));
-  return ready && { [name]: MODEL, ...(await values()) };
-};
+const withModel =
+  (values, name = "model") =>
+  async () => {
+    const ready =
+      freeName(MODEL) !== MODEL || (await runJob("nir/train", { spectra: await known(), ...TRAINING, save_as: MODEL }));
+    return ready && { [name]: MODEL, ...(await values()) };
+  };
 
 export function spectraTask(job, settings) {
   const first = settings.first.map((name) => (name === "target" ? targets() : name));
@@ -30,7 +33,8 @@ const use = () => ({
     action: "Predict",
     title: "Predictions",
     first: ["model", "spectra", "average"],
-    omit: (name) => name === "fuel" || (name in optionsOf("nir/fuel") && !(name in optionsOf("nir/select")) && name !== "average"),
+    omit: (name) =>
+      name === "fuel" || (name in optionsOf("nir/fuel") && !(name in optionsOf("nir/select")) && name !== "average"),
     waiting: "Each spectrum gets a value, an interval, and a warning if it is unlike the calibration’s samples.",
     example: withModel(async () => ({ ...(await fresh()), average: true })),
   }),
@@ -100,13 +104,17 @@ const maintain = () => ({
     title: "The updated calibration",
     first: ["start", "spectra", "references", "save_as"],
     waiting: "A new calibration from the old one’s samples and these, with old against new.",
-    example: withModel(async () => ({ ...(await analysed()), save_as: freeName("Example update (simulated)") }), "start"),
+    example: withModel(
+      async () => ({ ...(await analysed()), save_as: freeName("Example update (simulated)") }),
+      "start",
+    ),
   }),
   "Another instrument": spectraTask("nir/transfer", {
     action: "Transfer",
     title: "The transfer",
     first: ["model", "spectra", "first", "save_as"],
-    waiting: "Scan a few samples on both instruments, under the same names, and the calibration is fitted to the new one.",
+    waiting:
+      "Scan a few samples on both instruments, under the same names, and the calibration is fitted to the new one.",
     example: withModel(async () => ({
       spectra: await example("nir_simulated_second_instrument.csv"),
       first: await known(),

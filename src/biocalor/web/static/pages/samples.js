@@ -22,9 +22,18 @@ export function page() {
   const reading = otherOptions("hhv/predict", [source], (_, { group }) => group);
   const tasks = Object.entries(JOBS).map(([title, [job, first, values]]) => {
     const file = job.startsWith("torrefaction") ? "feeds.csv" : "fuels.csv";
-    const settings = { action: "Calculate", title, first, shared: [source, reading], live: () => source.files().length };
+    const settings = {
+      action: "Calculate",
+      title,
+      first,
+      shared: [source, reading],
+      live: () => source.files().length,
+    };
     const waiting = "Drop a file or paste from Excel, and the results appear here.";
-    return [title, task(job, { ...settings, waiting, example: async () => ({ table: await example(file), ...values }) })];
+    return [
+      title,
+      task(job, { ...settings, waiting, example: async () => ({ table: await example(file), ...values }) }),
+    ];
   });
   const current = () => Object.fromEntries(tasks)[forms.selected];
   const update = () => {
@@ -34,5 +43,11 @@ export function page() {
   const forms = tabs("Work out", Object.fromEntries(tasks.map(([title, { form }]) => [title, form])), update);
   source.addEventListener("chosen", update);
   update();
-  return narrowSplit(card(null, source, forms, reading), el("div", tasks.map(([, { output }]) => output)));
+  return narrowSplit(
+    card(null, source, forms, reading),
+    el(
+      "div",
+      tasks.map(([, { output }]) => output),
+    ),
+  );
 }

@@ -4,8 +4,20 @@ import { figure } from "../figures.js";
 import { grid } from "../grids.js";
 import { onKept } from "../kept.js";
 import { madeBy } from "../models.js";
-import { optionField, optionFields, optionsOf, otherOptions } from "../options.js";
-import { alerts, downloads, estimate, estimateTile, findings, onlyRow, remarks, rowTiles, section, sections, titled } from "../results.js";
+import { optionField, optionsOf, otherOptions } from "../options.js";
+import {
+  alerts,
+  downloads,
+  estimate,
+  estimateTile,
+  findings,
+  onlyRow,
+  remarks,
+  rowTiles,
+  section,
+  sections,
+  titled,
+} from "../results.js";
 import { ANALYSES, isForFiles, sampleField, sampleForm, sampleRequest } from "../sample.js";
 import { table, th } from "../tables.js";
 import { task } from "../task.js";
@@ -146,7 +158,15 @@ const summarised = (titleOf, further) => async (inputs, send) => {
   const found = onlyRow(answer, sampleField);
   const [tiles, report] = await Promise.all([rowTiles(answer), sections(answer)]);
   tiles.append(...(further?.(found) ?? []));
-  const summary = card(null, titled(titleOf(found), downloads(answer)), tiles, findings(answer), alerts(answer), madeBy(answer), remarks(answer));
+  const summary = card(
+    null,
+    titled(titleOf(found), downloads(answer)),
+    tiles,
+    findings(answer),
+    alerts(answer),
+    madeBy(answer),
+    remarks(answer),
+  );
   return [summary, report.map(section)];
 };
 
@@ -154,10 +174,20 @@ function design(feed) {
   const job = "torrefaction/design";
   const limits = Object.keys(optionsOf(job)).filter((name) => /^m(in|ax)_/.test(name));
   const verdict = ({ meets_specification: meets, temperature }) =>
-    meets ? (temperature == null ? "The feed needs no roasting" : "These conditions meet the specification") : "Nothing meets it; this comes nearest";
+    meets
+      ? temperature == null
+        ? "The feed needs no roasting"
+        : "These conditions meet the specification"
+      : "Nothing meets it; this comes nearest";
   return task(job, {
     action: "Find the conditions",
-    first: [el("div.row.four.ends", limits.map((name) => optionField(job, name, { hint: undefined }))), ["time", "chance"]],
+    first: [
+      el(
+        "div.row.four.ends",
+        limits.map((name) => optionField(job, name, { hint: undefined })),
+      ),
+      ["time", "chance"],
+    ],
     shared: [feed],
     omit: isForFiles,
     waiting: "Give one limit or more on the dry product. You get the conditions that just meet them.",
@@ -169,7 +199,15 @@ function design(feed) {
 const balance = (feed) =>
   task("torrefaction/balance", {
     action: "Balance the plant",
-    first: [el("div.row.three", optionFields("torrefaction/balance", ["feed_rate", "temperature", "time"])), ["dryer_heat", "losses"]],
+    first: [
+      el(
+        "div.row.three",
+        ["feed_rate", "temperature", "time"].map((name) =>
+          optionField("torrefaction/balance", name, { hint: undefined }),
+        ),
+      ),
+      ["dryer_heat", "losses"],
+    ],
     shared: [feed],
     omit: (name) => isForFiles(name) || name === "moisture",
     waiting: "The flows of product, water and gas, and whether the plant heats itself.",
@@ -188,10 +226,17 @@ export function page() {
   });
   const hint = "Runs of this feed. Give what you measured of the dry product; one value is enough.";
   const typed = grid("runs", "Own runs", RUN_COLUMNS, { rows: 2, hint, isNamedIn: (text) => /\bRow \d/.test(text) });
-  const file = optionField(job, "runs", { label: "Or a table of runs", hint: "A yield may also be given as kg/h of feed and of product." });
+  const file = optionField(job, "runs", {
+    label: "Or a table of runs",
+    hint: "A yield may also be given as kg/h of feed and of product.",
+  });
   const reading = otherOptions(job, [], (name) => name.startsWith("runs_reading."));
   const runs = folded("Own runs: correct the model for your reactor", typed, file, reading);
   const feed = el("div.stack", sample, optionField(job, "model"), runs);
-  const panels = { "Predict the product": prediction(feed), "Design to a specification": design(feed), "Plant balance": balance(feed) };
+  const panels = {
+    "Predict the product": prediction(feed),
+    "Design to a specification": design(feed),
+    "Plant balance": balance(feed),
+  };
   return split(card("Feed", kept, feed), tabs("Task", panels));
 }
