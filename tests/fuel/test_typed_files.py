@@ -74,3 +74,8 @@ def test_our_output_in_a_folder_is_replaced_and_the_users_table_never(tmp_path, 
     command = ["hhv", "predict", str(tmp_path), "-o"]
     assert [main([*command, str(tmp_path / name)]) for name in (f"out.{suffix}",) * 2 + ("lab.csv",)] == [0, 0, 2]
     assert len(read_fuels(tmp_path)) == 1 and (tmp_path / "lab.csv").read_text() == content
+
+
+def test_a_percent_cell_that_lost_its_format_is_doubted():
+    assert read("Moisture (%),C db\n0.085,50").notes.levels.tolist() == [1]
+    assert read("Moisture,C db\n0.085,50\n7.5,50\n0.5,80").notes.levels.tolist() == [1, 0, 0]

@@ -4,7 +4,7 @@ import json
 import os
 import subprocess
 import sys
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import openpyxl
 import polars as pl
@@ -76,3 +76,10 @@ def test_a_column_of_numbers_dates_and_text_keeps_each_kind(tmp_path):
     Result(pl.DataFrame({"name": list("abcd"), "due": ["12.5", "2025-03-04", "7", "open"]})).save(tmp_path / "out.xlsx")
     cells = [cell.value for cell in openpyxl.load_workbook(tmp_path / "out.xlsx")["results"]["B"][1:]]
     assert cells == [12.5, datetime(2025, 3, 4), 7, "open"]
+
+
+def test_durations_and_times_stay_such(tmp_path):
+    frame = pl.DataFrame({"name": ["a"], "held": ["0:30:00"], "taken": ["2025-03-05T14:30:00"]})
+    Result(frame).save(tmp_path / "out.xlsx")
+    _, row = openpyxl.load_workbook(tmp_path / "out.xlsx")["results"].values
+    assert row == ("a", timedelta(minutes=30), datetime(2025, 3, 5, 14, 30))

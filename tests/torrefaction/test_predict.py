@@ -259,3 +259,27 @@ def test_own_runs_have_reading_options_of_their_own(wood):
     assert torrefaction.predict(wood | RUN, runs=renamed, runs_reading={"columns": {"temperature": "heat"}}) == expected
     with pytest.raises(InputError, match=r'pass runs_reading=\{"columns"'):
         torrefaction.predict(wood | RUN, runs=renamed)
+
+
+def test_a_runs_analysis_that_may_be_the_products_is_asked_about(wood):
+    feed = {"sample": "pine", **wood, **RUN}
+    lone = [{**RUN, "mass_yield": 80, "HHV": 22}]
+    changing = [{"sample": "pine", **RUN, "mass_yield": 80, "VM": volatiles} for volatiles in (75, 72)]
+    for runs in (lone, changing):
+        with pytest.raises(InputError, match="of the product or of the feed"):
+            torrefaction.predict(feed, runs=runs)
+
+
+def test_a_run_as_a_plant_logs_it(wood):
+    feed, product = {**wood, **RUN}, {"product_hydrogen": 5.8, "product_oxygen": 38}
+    plain = torrefaction.predict(feed, runs=[{**RUN, "mass_yield": 80, "product_hhv": 22, **product}])
+    net = 22 - 0.2122 * 5.8 - 0.0008 * 38
+    logged = [{"temperature": 270, "Time (h)": "30 min", "Mass loss (%)": 20, "Product NCV": net, **product}]
+    for name in ("predicted_mass_yield", "predicted_hhv_dry"):
+        assert torrefaction.predict(feed, runs=logged)[name] == pytest.approx(plain[name], abs=1e-3)
+
+
+def test_an_error_in_the_feed_of_an_own_run_is_named(wood):
+    feeds = [{"sample": "pine", **wood, "ash": "#N/A"}, *({"sample": n, **wood, "hhv": 19 + n} for n in (0, 1))]
+    with pytest.raises(InputError, match="#N/A"):
+        torrefaction.predict(feeds, **RUN, runs=[{"sample": "pine", **RUN, "mass_yield": 80}])

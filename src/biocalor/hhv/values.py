@@ -16,6 +16,7 @@ from biocalor.learning.intervals import Interval
 
 BOMB_MARGIN = 0.235
 """Half the 90% interval of a bomb result [MJ/kg], from a reproducibility limit of 0.40 (2.8 standard deviations)."""
+_SLIP = 0.2  # of the value; a wrong basis of a wet fuel, or a wrong unit, is more
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,13 @@ class HeatingValues:
     def lean(self) -> Array:
         """How far the middle of each interval lies above its value."""
         return np.where(self.measured, 0, self.estimate.skew * self.estimate.margin)
+
+    @property
+    def slipped(self) -> Mask:
+        """The rows whose measured value is further from the model's than any scatter explains."""
+        estimate = self.estimate
+        allowed = np.maximum(_SLIP * estimate.value, estimate.recheck_ratio * estimate.margin)
+        return self.measured & (np.abs(self.gross - estimate.value) > allowed)
 
     @property
     def gross_interval(self) -> Interval:

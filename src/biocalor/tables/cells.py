@@ -22,6 +22,10 @@ WITH_UNIT = (
 """A number and its unit, perhaps with a basis: ``4,200 kcal/kg``, ``0.5 % db``."""
 PLAIN_NUMBER = r"-?((0|[1-9]\d{0,14})(\.\d+|,(\d\d?|\d{4,}))?|0,\d+)"
 """A number that can be read in only one way, and is no code such as 007 or 2E3."""
+_DURATIONS = (
+    r"^\s*(\d+):([0-5]\d)(?::([0-5]\d))?\s*$",
+    r"^\s*(?:([\d.]+) ?h(?:ours?|rs?)?\s*)?(?:([\d.]+) ?min(?:ute)?s?\s*)?(?:([\d.]+) ?s(?:ec)?\s*)?$",
+)
 _LARGEST = 1e100  # no measurement, and arithmetic on it may overflow
 _EITHER_MARK = r"^-?[1-9]\d{0,2}[.,]\d{3}$"
 _GROUPED = {".": r"^-?[1-9]\d{0,2}(\.\d{3})+(,\d*)?$", ",": r"^-?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$"}
@@ -129,10 +133,22 @@ def _parse_typed(cells: pl.Series, point_groups: bool, comma_groups: bool | None
 
 
 def parse_minutes(cells: pl.Series) -> Array:
-    """Durations such as 0:30 or 1:15:00; NaN for other cells, and for 30:00, which may be hours or minutes."""
-    parts = cells.cast(pl.String).str.extract_groups(r"^\s*(\d+):([0-5]\d)(?::([0-5]\d))?\s*$").struct.unnest()
-    hours, minutes, seconds = parts.cast(pl.Float64).to_numpy().T
-    return np.where(np.isnan(seconds) & (hours >= 10), np.nan, 60 * hours + minutes + np.nan_to_num(seconds) / 60)
+    """Durations; NaN for other cells, and for 30:00, which may be hours or minutes.
+
+    >>> parse_minutes(pl.Series(["0:30", "1:15:00", "1,5 h", "1 h 5 min", "90 s", "30:00", "30"])).tolist()
+    [30.0, 75.0, 90.0, 65.0, 1.5, nan, nan]
+    """
+    texts = cells.cast(pl.String)
+    if not texts.str.contains("[:a-z]").any():
+        return np.full(len(texts), np.nan)
+    texts = texts.str.replace(r",(\d\d?\b)", ".$1")
+    clock, worded = (
+        texts.str.extract_groups(pattern).struct.unnest().cast(pl.Float64, strict=False).to_numpy()
+        for pattern in _DURATIONS
+    )
+    clock = np.where((np.isnan(clock[:, 2]) & (clock[:, 0] >= 10))[:, None], np.nan, clock)
+    parts = np.fmax(clock, worded)
+    return np.where(np.isnan(parts).all(axis=1), np.nan, np.nan_to_num(parts) @ [60, 1, 1 / 60])
 
 
 def code_columns(frame: pl.DataFrame, measured: Collection[str] = ()) -> set[str]:

@@ -11,7 +11,9 @@ from biocalor.arrays import Array, Indices, Mask
 from biocalor.errors import InputError
 from biocalor.fuel.quantities import MOISTURES
 from biocalor.fuel.reading import FuelOptions, Fuels, read_fuel_table, read_fuels
-from biocalor.fuel.reading.meanings import assign_columns
+from biocalor.fuel.reading.meanings import OF_THE_PRODUCT, assign_columns
+from biocalor.hhv.models import bundled_file
+from biocalor.hhv.values import heating_values, hydrogen_content, latent_heat
 from biocalor.learning.inputs import column, take
 from biocalor.learning.intervals import NORMAL_90
 from biocalor.messages import Caution, Guess
@@ -77,9 +79,6 @@ def read_feeds(source: TableSource, options: FuelOptions) -> Feeds:
     fuels.notes.warn(foreign, "The model's feeds were raw plant matter, and this is {}.", fuels.types.names)
     errors, provenance = {}, dict[str, str]()
     if (estimated := np.isnan(runs["hhv"]) & ~fuels.notes.failed).any():
-        from biocalor.hhv.models import bundled_file
-        from biocalor.hhv.values import heating_values
-
         provenance = {f"heating value {key}": text for key, text in bundled_file("default").provenance.items()}
         values = heating_values(fuels)
         runs["hhv"], errors["hhv"] = values.gross, np.where(estimated, values.gross_margin / NORMAL_90, 0)
@@ -120,6 +119,7 @@ def read_runs(
         fuels.messages.append(f"The given {' and '.join(replaced)} applies in place of the table's{also}.")
     else:
         stated = percent(fuels, "mass_yield")
+        stated = np.where(np.isnan(stated), 100 - percent(fuels, "mass_loss"), stated)
         if np.isfinite(mass_yield := weighed_yield(fuels, stated, runs["moisture"])).any():
             runs["mass_yield"] = mass_yield
     check_conditions(runs, fuels.notes)
@@ -144,11 +144,33 @@ def read_own_runs(source: TableSource, feeds: Feeds, shared: FuelOptions, own: F
     table = read_fuel_table(source, {"encoding": shared.get("encoding"), **(own or {})})
     columns = {name: header for name, header in (shared.get("columns") or {}).items() if table.lookup(header)}
     options = overridden({**shared, "columns": columns, "sheet": None}, own)
-    if not _has_feed(table, columns := dict(options.get("columns") or {})):
-        meanings = assign_columns(table, columns)
-        table = _with_feeds(table, {meaning.name: header for header, meaning in reversed(meanings.items())}, feeds)
+    meanings = assign_columns(table, options.get("columns") or {})
+    stated = {meaning.name: header for header, meaning in reversed(meanings.items())}
+    if stated.keys() & FEED:
+        _refuse_unmarked_product(table, stated, options)
+    else:
+        table = _with_feeds(table, stated, feeds)
     runs = read_measured(table, options, None)
     return replace(runs, messages=_about("Own runs", runs.messages))
+
+
+def _refuse_unmarked_product(table: Table, stated: Mapping[str, str], options: FuelOptions) -> None:
+    """In a log of runs, a lone HHV, or an analysis that changes from run to run of one feed, may be the product's."""
+    if any(name.startswith("product_") for name in stated.keys() - {"product_moisture", "product_rate"}):
+        return
+    analysis = {name: stated[name] for name in FEED if name in stated}
+    if stated.keys() & {"carbon", "volatile_matter"}:
+        if "sample" not in stated or set(analysis) & set(options.get("columns") or {}):
+            return
+        counts = table.frame.group_by(stated["sample"]).agg(pl.col(analysis.values()).drop_nulls().n_unique())
+        if not (counts.drop(stated["sample"]).to_numpy() > 1).any():
+            return
+    as_product = setting(columns={f"product_{name}": header for name, header in analysis.items()})
+    as_feed = setting(columns=analysis) if stated.keys() & {"carbon", "volatile_matter"} else "remove it"
+    raise InputError(
+        f"{table.name}: is {', '.join(analysis.values())} of the product or of the feed? If the product, {as_product}. "
+        f"If the feed, {as_feed}."
+    )
 
 
 def overridden(shared: FuelOptions, own: FuelOptions | None) -> FuelOptions:
@@ -190,7 +212,12 @@ def _with_feeds(table: Table, stated: Mapping[str, str], feeds: Feeds) -> Table:
     )
     if len(strangers):
         row = int(strangers[0])
-        name = str(table.frame[header][row] or "")[:60]
+        name, fuels = str(table.frame[header][row] or "")[:60], feeds.fuels
+        for feed in np.flatnonzero(
+            (_plain(fuels.names) == (wanted[row] or "")).to_numpy() & fuels.notes.failed
+        ).tolist():
+            reason = fuels.notes.columns()["notes"][feed]
+            raise InputError(f"{fuels.table.place(feed)} is the feed of an own run, and has an error: {reason}")
         raise InputError(f'{table.place(row)}: "{name}" does not tell which feed it is. {advice}')
     found = wanted.to_frame("name").join(named, on="name", how="left", maintain_order="left").drop("name")
     messages = [*table.messages, f"Their feeds are found by name in {source}."]
@@ -224,6 +251,9 @@ def read_measured(source: TableSource, options: FuelOptions, group: str | None, 
     doubtful = np.flatnonzero((products.notes.levels > 0) & ~notes.failed).tolist()
     products.messages.extend(Caution(f"row {table.lines[row]}: {remarks[row]}") for row in doubtful[:3])
     runs = feeds.runs | {f"product_{name}": products.dry[name] for name in FEED}
+    if (net_only := np.isnan(products.dry["hhv"]) & ~np.isnan(products.dry["lhv"])).any():
+        latent = latent_heat(products.dry, hydrogen_content(products.dry)[0])
+        runs["product_hhv"] = np.where(net_only, products.dry["lhv"] + latent, runs["product_hhv"])
     if "ash" in products.derived:  # the small difference of large numbers says nothing about the yield
         runs["product_ash"] = np.where(products.derived["ash"], np.nan, runs["product_ash"])
     runs["energy_yield"] = percent(fuels, "energy_yield")
@@ -243,7 +273,8 @@ def read_measured(source: TableSource, options: FuelOptions, group: str | None, 
         "product_volatile_matter, product_ash, "
         "product_hhv or the product's elements together with the feed's.",
     )
-    messages = [*fuels.messages, *_about("Product", products.messages[1:]), *_left_out(fuels)]
+    of_feed = [message for message in fuels.messages if OF_THE_PRODUCT not in message]
+    messages = [*of_feed, *_about("Product", products.messages[1:]), *_left_out(fuels)]
     usable = ~notes.failed
     groups, how = _groups(table, group, runs, usable)
     return Measured(table.name, take(runs, usable), groups, messages, how)

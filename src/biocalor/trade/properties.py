@@ -1,6 +1,5 @@
 """A table's fuel properties with their uncertainty, whether they were measured or predicted by an earlier job."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Unpack
 
@@ -25,7 +24,10 @@ from biocalor.tables.read import TableSource
 from biocalor.trade import earlier
 
 ON_A_BASIS = (*COMPOSITION, *ENERGIES, *TRACE_METALS)
-_SLIP = 0.2  # a measured value that is off by more than this share is no matter of scatter
+_SLIPPED = (
+    "The heating value comes to {} MJ/kg gross and dry, where such a fuel has about {}. Check its unit and basis, and "
+    "the moisture."
+)
 _SIZES = ("diameter", "length")
 _RANGE = r"^\s*(\d[\d.,]*)\s*(?:-|–|to|bis)\s*(\d[\d.,]*)"
 _ABOVE = r"^\s*(>=?|≥)"
@@ -214,20 +216,10 @@ class Properties:
         self.set("hhv_dry", gross.otherwise(Property.of(values.gross_interval, every)))
         self.set("lhv_dry", net.otherwise(Property.of(values.net_interval, every)))
         self.provenance.update(chosen.provenance)
-        self._check_measured(values, fuels.notes.error if strict else fuels.notes.warn)
+        note = fuels.notes.error if strict else fuels.notes.warn
+        note(values.slipped, _SLIPPED, values.gross, values.estimate.value)
         if model is None:
             self._tell_of_replaced(values)
-
-    def _check_measured(self, values: HeatingValues, note: Callable[..., None]) -> None:
-        estimate = values.estimate
-        allowed = np.maximum(_SLIP * estimate.value, estimate.recheck_ratio * estimate.margin)
-        note(
-            values.measured & (np.abs(values.gross - estimate.value) > allowed),
-            "The heating value comes to {} MJ/kg gross and dry, where such a fuel has about {}. Check its unit and "
-            "basis, and the moisture.",
-            values.gross,
-            estimate.value,
-        )
 
     def _tell_of_replaced(self, values: HeatingValues) -> None:
         again = f"so the default model answers. For the other, {setting(model=...)}."

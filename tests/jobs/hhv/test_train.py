@@ -109,3 +109,15 @@ def test_a_network_trains_afresh_and_fine_tunes(lab):
 def test_refusals_say_what_is_needed(lab, change, options, message):
     with pytest.raises(InputError, match=message):
         hhv.train(change(lab), **options)
+
+
+def test_a_slipped_decimal_point_is_left_out(lab):
+    result = hhv.train(pl.concat([lab.head(10), lab[10:11].with_columns(pl.col("hhv") / 10)]))
+    assert any("Left out: 1 of 11 rows. Row 11" in message for message in result.messages)
+    assert shift(result.model, lab) == pytest.approx(shift(hhv.train(lab.head(10)).model, lab))
+
+
+def test_a_lab_that_reports_only_net_values_gets_those_back():
+    rows = [{"fuel_type": "spruce", "ash": 0.4 + 0.01 * n, "NCV dry": 19.5 + 0.02 * (-1) ** n} for n in range(12)]
+    answer = hhv.predict({"fuel_type": "spruce", "ash": 0.45}, model=hhv.train(rows).model)
+    assert answer["predicted_lhv_dry"] == pytest.approx(19.5, abs=0.1)

@@ -255,3 +255,13 @@ def test_rounded_references_alone_join_no_samples():
     samples = simulation.simulated_samples(list(simulation.SPECIES) * 300, list(map(str, range(1800))), random)
     names, ash = samples.references["sample"], samples.references["ash"].to_numpy()
     assert physical_samples(names, simulation.simulated_scans(samples, 1, random), ash).max() > 1750
+
+
+def test_numbered_scans_find_their_sample_in_a_labs_long_export(simulated):
+    scans = simulated.select(pl.format("{}-{}", "sample", "scan").alias("sample"), SPECTRUM)
+    results = simulated.unique("sample", maintain_order=True).select(
+        "sample", analyte=pl.lit("Asche"), result="ash", unit=pl.lit("% wf")
+    )
+    joined = nir.train(scans, "ash", references=results, pretreatment="d1")
+    assert joined.frame.equals(nir.train(simulated, "ash", pretreatment="d1").frame)
+    assert "red_oak_1-1 is of red_oak_1" in said(joined)

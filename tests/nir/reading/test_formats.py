@@ -271,6 +271,8 @@ EXPORTS = {
         WHITE,
         WHITE,
     ).replace(b"\r", b",fine"),
+    "black.csv": columns("nm,White,Black,Target\n", ",", NM, WHITE + 90, 0 * WHITE + 90, WHITE * REFLECTANCE + 90),
+    "scatter.csv": columns("nm,Reflectance,Std dev\n", ",", NM, REFLECTANCE, REFLECTANCE / 50),
     "commented.txt": columns("# oak\n# nm reflectance\n", " ", NM, REFLECTANCE),
 }
 
@@ -280,6 +282,13 @@ def test_one_scan_in_several_columns_is_one_spectrum(name):
     spectra = nir.read_spectra(File(name, EXPORTS[name]))
     np.testing.assert_allclose(spectra.values, [ABSORBANCE], atol=4e-5)
     assert spectra.names.to_list() == [name.partition(".")[0]]
+
+
+def test_spectra_side_by_side_each_with_its_axis():
+    content = columns("Wavelength (nm),%R,Wavelength (nm),%R\n", ",", NM, 100 * REFLECTANCE, NM, 10 * REFLECTANCE)
+    spectra = nir.read_spectra(File("pair.csv", content))
+    np.testing.assert_allclose(spectra.values, [ABSORBANCE, ABSORBANCE + 1], atol=4e-5)
+    assert spectra.names.n_unique() == 2
 
 
 @pytest.mark.parametrize("mark", ["; ", "#", "% ", "// "])

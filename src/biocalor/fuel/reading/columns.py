@@ -163,18 +163,23 @@ def _mend_fractions(columns: list[Column], notes: Notes, messages: list[str]) ->
         chosen = (fractions[ULTIMATE] if column.name in ULTIMATE else either) & ~column.in_percent
         if chosen.any() and not np.any(column.values[chosen] > 1):
             column.values[chosen] *= 100
-        elif column.name in (*MOISTURES, "dry_matter") and not column.unit and not column.in_percent.any():
-            most = 1.0 if column.name == "dry_matter" else 0.7
-            small = (column.values > 0) & (column.values < most)
-            if not np.any(column.values >= most):
-                (notes.error if small.sum() >= 3 else notes.warn)(
-                    small,
-                    "{} is {}, which may be percent or a fraction. Write (%) or (fraction) in its header.",
-                    column.header,
-                    column.values,
-                )
+        elif column.name in (*MOISTURES, "dry_matter"):
+            _doubt_fractions(column, notes)
     if count := int((fractions[ULTIMATE] | fractions[PROXIMATE]).sum()):
         messages.append(Guess(f"Contents are fractions in {count:,} of {rows:,} rows, and were multiplied by 100."))
+
+
+def _doubt_fractions(column: Column, notes: Notes) -> None:
+    """A moisture under 0.7% is rare. A percent cell that lost its format looks like one, even under a % sign."""
+    most = 1.0 if column.name == "dry_matter" else 0.7
+    small = (column.values > 0) & (column.values < most) & ~column.in_percent
+    alone = not np.any(column.values >= most)
+    if alone and not column.unit and not column.in_percent.any():
+        sentence = "{} is {}, which may be percent or a fraction. Write (%) or (fraction) in its header."
+        (notes.error if small.sum() >= 3 else notes.warn)(small, sentence, column.header, column.values)
+    elif column.name != "moisture_ad":
+        sentence = "{} is {}, and is taken as percent. If it is a fraction, multiply it by 100."
+        notes.warn(small & (alone | (column.values < most / 2)), sentence, column.header, column.values)
 
 
 def rough_gross(analysis: inputs.Inputs) -> tuple[Array, Array]:

@@ -18,6 +18,7 @@ from biocalor.tables.words import plain, words
 
 MEASURED = (*COMPOSITION, *ENERGIES, *MOISTURES, "air_dry_loss", "dry_matter")
 ASSIGNABLE = (*NAMES, *(f"product_{name}" for name in (*COMPOSITION, *ENERGIES, "moisture")))
+OF_THE_PRODUCT = "is the product's, not the fuel's"
 _PREFERRED_BASES = ("dry", None, "ad", "ar", "daf")
 _OUR_COPY = re.compile(r"(measured_)?([a-z_]+)_(dry|ar|ad|daf)(_\w+_per_\w+)?")
 _OUR_NAME = re.compile(r"[^\W_]+(_[a-z0-9]+)+")
@@ -177,4 +178,4 @@ def _resembles(header: str, meaning: Header | None, lacking: set[str]) -> tuple[
         return "hhv", f'is not used, as "{meaning.unknown}" is not understood'
     if meaning.name == "heating_value":
         return "hhv", "says neither gross nor net, so it is not used"
-    return None if meaning.name in ENERGIES else "hhv", "is the product's, not the fuel's"
+    return None if meaning.name in ENERGIES else "hhv", OF_THE_PRODUCT

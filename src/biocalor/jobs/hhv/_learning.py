@@ -8,6 +8,7 @@ from typing import Annotated, TypedDict
 import numpy as np
 import polars as pl
 
+from biocalor.arrays import Array
 from biocalor.errors import InputError
 from biocalor.fuel.quantities import ANALYSES, COMPOSITION, ENERGIES, spoken
 from biocalor.fuel.reading import Fuels
@@ -15,11 +16,12 @@ from biocalor.fuel.reading.headers import parse_header
 from biocalor.hhv.bomb_results import BombResults
 from biocalor.hhv.models import default_model
 from biocalor.hhv.network.training import Settings
-from biocalor.hhv.values import model_inputs
+from biocalor.hhv.values import heating_values, model_inputs
 from biocalor.learning.inputs import take
-from biocalor.messages import Caution
+from biocalor.messages import Caution, Guess, counted
 from biocalor.options import Hint, setting
 
+_OTHER_UNIT = 2.0  # times the expected value
 _Network = partial(Hint, group="The network")
 InputColumns = Annotated[
     Sequence[str],
@@ -58,6 +60,23 @@ def input_names(fuels: Fuels, given: Sequence[str], *, choose: bool = True) -> t
     return tuple(dict.fromkeys(names))
 
 
+def _measured_gross(fuels: Fuels) -> Array:
+    """From the gross or the net value. A row without either is an error, as is a slip of unit or decimal point."""
+    if not any(map(fuels.header, ENERGIES)):
+        advice = setting(columns={"hhv": "HEADER"})
+        raise InputError(f"{fuels.table.name} has no measured gross value. Add a column hhv, or {advice}.")
+    values = heating_values(fuels, noted=np.zeros(len(fuels), dtype=bool))
+    fuels.notes.error(~values.measured, "It has no measured gross value.")
+    if from_net := int((values.measured & np.isnan(fuels.dry["hhv"])).sum()):
+        fuels.messages.append(Guess(f"The gross value of {counted(from_net, 'row')} is worked out from the net value."))
+    times = values.gross / values.estimate.value
+    slipped = values.slipped & ((times > _OTHER_UNIT) | (times < 1 / _OTHER_UNIT))
+    if slipped.sum() < values.measured.sum() / 4:  # else it is the fuel that the default model does not know
+        sentence = "Its gross value is {} MJ/kg, where such a fuel has about {}."
+        fuels.notes.error(slipped, sentence, values.gross, values.estimate.value)
+    return values.gross
+
+
 def bomb_results(
     fuels: Fuels,
     names: tuple[str, ...],
@@ -71,10 +90,7 @@ def bomb_results(
     fuels.require_settled()
     table = fuels.table
     inputs = model_inputs(fuels, default_model()) | {name: fuels.values(name) for name in names}
-    if fuels.header("hhv") is None:
-        advice = setting(columns={"hhv": "HEADER"})
-        raise InputError(f"{table.name} has no measured gross value. Add a column hhv, or {advice}.")
-    fuels.notes.error(np.isnan(fuels.dry["hhv"]), "It has no measured gross value.")
+    gross = _measured_gross(fuels)
     if whole:
         for name in names:
             fuels.notes.error(np.isnan(inputs[name]), "It has no {}.", spoken(name))
@@ -93,7 +109,7 @@ def bomb_results(
     named = table.find(group) if group else next(iter(fuels.label), None)
     keys = table.frame[named].cast(pl.String) if named else pl.repeat(None, len(table), dtype=pl.String, eager=True)
     ranks = (keys.fill_null("") if group else keys).rank("dense").fill_null(0).to_numpy().astype(np.intp)
-    rows = rows[np.lexsort([values[rows] for values in (ranks, *inputs.values(), fuels.dry["hhv"])])]
+    rows = rows[np.lexsort([values[rows] for values in (ranks, *inputs.values(), gross)])]
     groups = np.where(ranks[rows] > 0, ranks[rows], -1 - np.arange(len(rows)))
     if group is None and len(np.unique(groups)) < least:  # the names are kinds of fuel, not samples
         groups = np.arange(len(rows))
@@ -104,7 +120,7 @@ def bomb_results(
     if len(np.unique(groups)) < 2:
         raise InputError(f'{table.name}: "{group}" has one value, and cross-validation needs at least two groups.')
     inputs = take(inputs, rows)
-    hhv = fuels.dry["hhv"][rows]
+    hhv = gross[rows]
     for name, values in ({"hhv": hhv} | {name: inputs[name] for name in names}).items():
         known = values[~np.isnan(values)]
         if len(known) <= len(rows) / 2:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from biocalor.arrays import Array, Indices
+from biocalor.arrays import Array, Indices, Mask
 from biocalor.learning.inputs import take
 from biocalor.learning.intervals import LEVEL, NORMAL_90, Interval
 from biocalor.progress import track
@@ -32,6 +32,7 @@ class Plans:
     product: dict[str, Interval]
     tables: dict[str, pl.DataFrame]
     answered: Indices
+    raw_will_do: Mask
 
 
 def plan(search: Search, feeds: Feeds, times: Array, *, other_times: bool) -> Plans:
@@ -93,6 +94,7 @@ def plan(search: Search, feeds: Feeds, times: Array, *, other_times: bool) -> Pl
         product,
         {name: pl.concat(parts) for name, parts in tables.items() if parts},
         answered,
+        raw_will_do,
     )
 
 

@@ -125,11 +125,13 @@ def design(
     }
     specification = ", ".join(map(str, limits)) + (f"; with a chance of {100 * wanted:g}%" if wanted else "")
     answer = f"{wanted:.0%} sure" if wanted else f"the best estimate, and the cautious one is {LEVEL:.0%} sure"
-    finding = f"The temperature is {answer}, at a cost in points of yield. A trial run would narrow its range."
+    findings = [f"The temperature is {answer}, at a cost in points of yield. A trial run would narrow its range."]
+    if len(raw := fuels.names.filter(plans.raw_will_do)):
+        findings.append(f"No roasting is needed for {', '.join(raw.head(5))}{' and others' if len(raw) > 5 else ''}.")
     beside = ["chance" if wanted else "cautious_temperature", "cautious_yield_cost"]
     return Designs(
         fuels.table.extended(added),
-        [Finding(finding), *prepared.messages, f"Specification of the dry product: {specification}."],
+        [*map(Finding, findings), *prepared.messages, f"Specification of the dry product: {specification}."],
         {**prepared.provenance, "specification": specification},
         tables=plans.tables,
         shown=[

@@ -65,8 +65,8 @@ def fuel_quantities(
                 )
             )
     read = read_columns(table, meanings, notes, [])
-    if notes.levels[0]:
-        header = next(column.header for column in read if column.name in MOISTURES)
+    if notes.levels[0] and (bare_moistures := [one for one in read if one.name in MOISTURES and not one.unit]):
+        header = bare_moistures[0].header
         raise InputError(
             f'"{header}" may be percent or a fraction. If percent, {setting(columns={"moisture %": header})}.'
         )

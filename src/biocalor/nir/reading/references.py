@@ -10,7 +10,9 @@ import polars as pl
 
 from biocalor.arrays import Array, Indices, Mask
 from biocalor.errors import InputError
-from biocalor.messages import Caution
+from biocalor.fuel.reading.headers import parse_header
+from biocalor.fuel.reading.headings import FUEL_HEADERS
+from biocalor.messages import Caution, Guess
 from biocalor.nir.reading.labelled import Labelled
 from biocalor.nir.reading.tables import name_column, names_samples
 from biocalor.nir.spectra import Spectra, clean_names, listed
@@ -35,6 +37,29 @@ def _stem(header: str) -> str:
     return re.split(r"[(\[,%/]", header)[0].strip().casefold()
 
 
+def _vocabulary(keys: set[str]) -> Vocabulary:
+    """A lab's layouts, in which the targets count as measurements even if they are no fuel quantity."""
+    return replace(
+        FUEL_HEADERS,
+        names=lambda header: names_samples(header) or _stem(header) in keys or _quantity(header) in keys,
+        measures=lambda text: FUEL_HEADERS.measures(text) or (_stem(text) if _stem(text) in keys else None),
+    )
+
+
+def _quantity(header: str) -> str | None:
+    meaning = parse_header(header)
+    return meaning.name.removesuffix("_ar") if meaning else None
+
+
+def _starts(name: str) -> list[str]:
+    """What a scan's name may add to its sample's, the longest first.
+
+    >>> _starts("012b_3")
+    ['012b', '012']
+    """
+    return [name[: cut.start()] for cut in re.finditer(r"(?<=[^\W_])[\W_]|(?<=\d)[^\W\d_]", name[:200])][::-1]
+
+
 class References:
     """The columns that describe each spectrum. ``messages`` grows as they are read."""
 
@@ -57,9 +82,7 @@ class References:
         self._unmatched: list[tuple[str, str]] = []
         if source is not None:
             keys = {_stem(part) for name in [sample or "", *wanted] for part in (name, *name.split(",")) if part}
-            table = read_table(
-                source, Vocabulary(lambda header: names_samples(header) or _stem(header) in keys), encoding=encoding
-            )
+            table = read_table(source, _vocabulary(keys), encoding=encoding)
             self._tables.insert(0, table)
             self._join(table, sample)
 
@@ -76,6 +99,17 @@ class References:
                 if name not in taken or not _loosely(name).isdigit():  # beside a spectrum named 7, 007 is another
                     loose[_loosely(name)].append(row)
         self._matches = [exact.get(name) or loose.get(_loosely(name), []) for name in ours]
+        if not any(self._matches):
+            stems = [next((one for one in _starts(name) if loose.get(_loosely(one))), None) for name in ours]
+            self._matches = [loose[_loosely(stem)] if stem else [] for stem in stems]
+            if renamed := next(((name, stem) for name, stem in zip(ours, stems, strict=True) if stem), None):
+                self.messages.append(
+                    Guess("Scans are matched by the start of their names: {} is of {}.".format(*renamed))
+                )
+                ours = [stem or name for name, stem in zip(ours, stems, strict=True)]
+                named = self.spectra.table.with_cells(pl.Series(self.spectra.name_column, ours))
+                self.spectra = replace(self.spectra, table=named)
+                self._tables[-1] = named
         found = {row for rows in self._matches for row in rows}
         if not found:
             raise InputError(
@@ -93,11 +127,13 @@ class References:
                 self.messages.append(Caution(f"Names with {what} ({len(names):,}): {listed(names, 40)}."))
 
     def lookup(self, name: str) -> tuple[Table, str] | None:
-        """The table and the column that ``name`` means. ``ash`` finds ``Ash (% dry)``."""
+        """The table and the column that ``name`` means. ``ash`` finds ``Ash (% dry)`` and ``Asche``."""
         for table in self._tables:
             if (column := table.lookup(name)) is not None:
                 return table, column
-            if len(found := [column for column in table.columns if _stem(column) == name.strip().casefold()]) > 1:
+            wanted = name.strip().casefold()
+            found = [column for column in table.columns if _stem(column) == wanted]
+            if len(found := found or [column for column in table.columns if _quantity(column) == wanted]) > 1:
                 raise InputError(f'In {table.name}, "{name}" could mean {" or ".join(found)}. Give the whole header.')
             if found:
                 return table, found[0]

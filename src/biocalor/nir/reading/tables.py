@@ -173,14 +173,17 @@ def _runs_down(table: Table, across: Indices, down: Indices, positions: Array) -
 
 def _from_columns(table: Table, down: Indices, positions: Array, marking: str, sample: str | None) -> Scans:
     axis_header, *columns = table.columns
+    again = [one for one in columns if table.bare_headers.get(one) == axis_header]  # each spectrum has its own axis
+    if any(not table.frame[one][down].equals(table.frame[axis_header][down]) for one in again):
+        raise InputError(f"{table.name} has spectra on different axes side by side. Export each to a file of its own.")
+    columns = [one for one in columns if one not in again]
+    names = [one if again else table.bare_headers.get(one) or one for one in columns]
     if re.fullmatch(r"[\d.,]+", axis_header) and axis_header != "0":
         raise InputError(f"{table.name} needs a first row with a header for the wavelengths and each spectrum's name.")
     labels = table.frame[axis_header].cast(pl.String).fill_null("").str.strip_chars().to_list()
-    fields = {labels[row]: table.frame.row(row)[1:] for row in np.setdiff1d(np.arange(len(table)), down).tolist()}
-    fields = {
-        "spectrum" if "sample" in fields else "sample": tuple(table.bare_headers.get(c) or c for c in columns),
-        **fields,
-    }
+    others = np.setdiff1d(np.arange(len(table)), down)
+    fields = dict(zip((labels[row] for row in others), table.frame[others][columns].iter_rows(), strict=True))
+    fields = {"spectrum" if "sample" in fields else "sample": tuple(names), **fields}
     frame = pl.DataFrame(
         {label: [None if cell is None else str(cell) for cell in cells] for label, cells in fields.items() if label}
     )

@@ -12,13 +12,14 @@ import polars as pl
 from rustpy_xlsxwriter import Format, write_worksheets
 
 from biocalor.errors import InputError
-from biocalor.tables.cells import PLAIN_NUMBER
+from biocalor.tables.cells import PLAIN_NUMBER, parse_minutes
 
 _ROWS, _COLUMNS, _CHARACTERS, _FIRST_YEAR = 1_048_575, 16_384, 32_767, 1900  # Excel's limits
 _DAY, _MOMENT = "yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"
 _PAGE = {"landscape": True, "paper_size": 9, "fit_to_pages": (1, 0), "repeat_rows": 0, "print_gridlines": True}  # A4
 _WIDEST_PAGE = 450  # characters; a wider sheet could not be read on one page
-_DATE = r"^(19|2\d)\d\d-\d\d-\d\d( \d\d:\d\d:\d\d)?$"
+_DATE = r"^(19|2\d)\d\d-\d\d-\d\d([ T]\d\d:\d\d:\d\d)?$"
+_CLOCK = r"^\d{1,4}:[0-5]\d:[0-5]\d$"
 
 
 class Typed(NamedTuple):
@@ -68,12 +69,15 @@ def _typed(column: pl.Series, is_name: bool) -> Typed:
     text = column.str.strip_chars()
     plain, percent, dated = (text.str.contains(one) for one in (f"^{PLAIN_NUMBER}$", f"^{PLAIN_NUMBER} ?%$", _DATE))
     if dated.any():
-        days = (_only(text, dated) + " 00:00:00").str.head(19).str.to_datetime("%Y-%m-%d %H:%M:%S", strict=False)
+        days = (_only(text, dated).str.replace("T", " ") + " 00:00:00").str.head(19)
+        days = days.str.to_datetime("%Y-%m-%d %H:%M:%S", strict=False)
         code = _MOMENT if _only(text, dated).str.contains(":").any() else _DAY
         # A column's format would show its numbers as dates. Without one, each date takes the workbook's.
         typed = Typed(_numbers(text, plain).values, None, (days,)) if plain.any() else Typed(days, code)
     elif plain.any() or percent.any():
         typed = _numbers(text, percent if percent.sum() > plain.sum() else plain)
+    elif (timed := text.str.contains(_CLOCK)).any():
+        typed = Typed(pl.Series(column.name, parse_minutes(_only(text, timed)) / 1440, nan_to_null=True), "[h]:mm:ss")
     else:
         return Typed(column)
     rest = _only(column, reduce(and_, (cells.is_null() for cells in (typed.values, *typed.others))))

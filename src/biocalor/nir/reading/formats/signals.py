@@ -10,9 +10,10 @@ from biocalor.nir.reading.formats.traces import Kind, kind_in, no_white_referenc
 
 _FILLERS = re.compile(r"[(\[].*|\b(signal|spectrum|data|counts|current|intensity|raw|dn|values?|scan)\b|[\W_]")
 _ROLES = {
-    "sample": r"sample|target|probe|measure(d|ment)?|scope|",
+    "sample": r"sample|target|probe|measure(d|ment)?|scope|i|",
     "reference": r"(white)?ref(eren[cz]e?)?|white|blank|background|bkg|i0",
-    "dark": r"dark(ref(erence)?)?|dunkel",
+    "dark": r"dark(ref(erence)?)?|dunkel|black",
+    "scatter": r"sd|st(d|andard)?dev(iation)?|std|noise|snr|error|uncertainty",
     "processed": r"processed|result",
 }
 _OCEAN = {"D": "dark", "R": "reference", "S": "sample", "P": "processed"}
@@ -54,6 +55,6 @@ def one_scan(labels: Sequence[str], columns: Array) -> tuple[Array, Kind | None]
             return np.where(light > 0, (named["sample"] - dark) / light, np.nan), "reflectance"
     if "processed" in named:
         return named["processed"], None
-    if len(named) > 1:
+    if len(named.keys() - {"scatter"}) > 1:
         raise no_white_reference()
     return None
