@@ -24,6 +24,14 @@ TABLES = {
     "runs and their mean": "Parameter,Unit,Run 1,Run 2,Mean\nAsh,% dry,0.9,1.1,1\nGCV,MJ/kg dry,19.9,20.1,20",
     "American": ",As Received,Dry Basis\n% Moisture,10,xxxxx\n% Ash,0.9,1\n% Oxygen,> 38,> 42\nBtu/lb,7738.6,8598.5",
     "French": "Paramètres;Résultats sur brut;Résultats sur sec\nTaux d'humidité;10;/\nCendres;0,9;1\nPCS;18;20",
+    "footnotes in one line": "id,M,Ashᵃ,GCVᵇ\nx,10,1,18\na dry basis; b as received",
+    "marked parameters": "Property,x\nMoisture,10\nAsh (%)*,1\nGCV (J/g)**,18000\n* dry basis ** as received",
+    "below the elements": "Sample,x\nAsh (db),1\nUltimate analysis (daf),\nCarbon,50.5\nHHV,20",
+    "one header for two": "Sample: x\nTest,ar,db\nAsh,0.9,1\nGCV,18,20\nSample: y\nAsh,0.8,1\nGCV,16,20",
+    "two ashes": "id,Ash 815°C (db),Ash 550°C (db),GCV db\nx,0.8,1,20",
+    "a column of bases": "Probe;Zustand;Wasser;Asche;Brennwert\nx;roh;10;0,9;18\nx;wf;;1;20",
+    "sample A": "Sample,Analyte,Result,Unit\nA,Chlorine,ND,% dry\nA,Ash,1,% dry\nA,GCV,20,MJ/kg dry",
+    "one unit fits": "Wtr;Ar;Qsr\n50;0,5;10000",
     "numbered paste": "No Test Method Unit Dry\n1 Ash SOP-12 % 1.0\n2 Gross calorific value CA11 MJ/kg 20.0",
 }
 
@@ -79,3 +87,19 @@ def test_our_output_in_a_folder_is_replaced_and_the_users_table_never(tmp_path, 
 def test_a_percent_cell_that_lost_its_format_is_doubted():
     assert read("Moisture (%),C db\n0.085,50").notes.levels.tolist() == [1]
     assert read("Moisture,C db\n0.085,50\n7.5,50\n0.5,80").notes.levels.tolist() == [1, 0, 0]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Parameter,Unit,db\nAsh,%,1\nCarbon,%,50\nAsh composition,,\nSulphur,%,2.5\nCarbon,%,3",
+        ",Fuel,,Ash analysis,\nSample,Ash db,C db,K,S\nx,1,50,12,2.5",
+    ],
+)
+def test_the_ashs_elements_are_not_the_fuels(content):
+    fuels = read(content)
+    assert fuels.dry["carbon"][0] == 50 and np.isnan(fuels.dry["sulfur"][0])
+
+
+def test_of_two_net_values_that_at_constant_pressure_counts():
+    assert read("NCV db (constant volume),NCV db (constant pressure)\n18.75,18.68").dry["lhv"][0] == 18.68

@@ -81,7 +81,7 @@ class Spectra:
 
 def clean_names(cells: pl.Series) -> pl.Series:
     """Names as text, without the spaces around them or the ``.0`` of a number stored as a float."""
-    text = cells.cast(pl.String).fill_null("").str.strip_chars()
+    text = cells.cast(pl.String).fill_null("").str.strip_chars_end("\0").str.strip_chars()
     return text.str.strip_suffix(".0") if cells.dtype.is_float() else text
 
 

@@ -193,36 +193,42 @@ def rough_gross(analysis: inputs.Inputs) -> tuple[Array, Array]:
 def _find_energy_unit(table: Table, column: Column, columns: list[Column]) -> None:
     """The usual units lie a factor of 1.8 or more apart, so a rough value from the composition tells which it is."""
     known = {other.name: other.values[:_SAMPLED] for other in reversed(columns)}
-    expected = _median(rough_gross(known)[0]) if known.keys() - set(ENERGIES) else None
-    size = _median(column.values)
-    if size is None:
-        return None
-    units = {unit: ENERGY_UNITS[unit] for unit in _LIKELY_ENERGY_UNITS}
-    fitting = [unit for unit, scale in units.items() if expected and 0.75 < size * scale / expected < 1.33]
-    if not fitting and table.frame[column.header].dtype == pl.String and size < 14.5:  # "4,777" kcal/kg
-        grouped = table.numbers(column.header, thousands=True).values
-        if (_median(grouped) or 0) > 1000:
-            column.values = grouped
-            return _find_energy_unit(table, column, columns)
-    if not fitting and 60 < size < 14_500:
+    if (size := _median(column.values)) is None:
+        return
+    if size < 14.5 and table.frame[column.header].dtype == pl.String and not _fitting_units(size, column, known):
+        grouped = table.numbers(column.header, thousands=True).values  # "4,777" kcal/kg
+        if (whole := _median(grouped) or 0) > 1000:
+            column.values, size = grouped, whole
+    fitting = _fitting_units(size, column, known)
+    if len(fitting) != 1 and 60 < size < 14_500:
         raise InputError(
             f'{table.name}: "{column.header}" is about {size:,.0f}, which may be kJ/kg, kcal/kg or Btu/lb. Write the '
             f"unit in its header, or {setting(columns={f'{column.name} kcal/kg': column.header})}."
         )
-    if not fitting and _KILOWATT_HOURS[0] < size < min(_KILOWATT_HOURS[1], _least_value(column, known)):
+    if not fitting and _KILOWATT_HOURS[0] < size < min(_KILOWATT_HOURS[1], _possible_values(column, known)[0]):
         fitting = ["kWh/kg"]
     column.unit = fitting[0] if fitting else "MJ/kg" if size <= 60 else "kJ/kg"
     column.values = column.values * ENERGY_UNITS[column.unit]
-    return None
 
 
-def _least_value(column: Column, known: Mapping[str, Array]) -> float:
-    """The least MJ/kg that a fuel of the table's usual ash and moisture has; 0 if it may be of any wetness."""
+def _fitting_units(size: float, column: Column, known: Mapping[str, Array]) -> list[str]:
+    """Those in which ``size`` fits the composition or, without one, the ash and moisture."""
+    if known.keys() - set(ENERGIES) and (expected := _median(rough_gross(known)[0])):
+        least, most = 0.75 * expected, 1.33 * expected
+    else:
+        least, most = _possible_values(column, known)
+    return [unit for unit in _LIKELY_ENERGY_UNITS if 0 < least < size * ENERGY_UNITS[unit] < most]
+
+
+def _possible_values(column: Column, known: Mapping[str, Array]) -> tuple[float, float]:
+    """The MJ/kg that a fuel of the table's usual ash and moisture can have; from 0 if it may be of any wetness."""
     ash, *moistures = (_median(known[name]) if name in known else None for name in ("ash", "moisture_ar", "moisture"))
     moisture = 0 if column.basis in ("dry", "daf") else next(filter(None, moistures), None)
+    least, most = POSSIBLE_GROSS
     if moisture is None:
-        return 0
-    return POSSIBLE_GROSS[0] * (1 - (ash or MOST_UNSTATED_ASH) / 100) * (1 - moisture / 100) - EVAPORATION * moisture
+        return 0, most
+    least = least * (1 - (ash or MOST_UNSTATED_ASH) / 100) * (1 - moisture / 100) - EVAPORATION * moisture
+    return least, most * (1 - moisture / 100) if column.basis == "ar" else most
 
 
 def _median(values: Array) -> float | None:

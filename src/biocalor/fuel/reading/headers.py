@@ -54,6 +54,7 @@ _RESPELLED = {  # before letter case is lost
     r"(?i)^(gross|net)(?= (as \w+|air dried|dry)( basis)?$)": r"\1 calorific",
     r"(?i)^((?:dry|maf|ar|as received) )?btu$": r"\1 Btu/lb",
     r"(?i)(net|gr), ?m\b": r"\1,ar",  # ISO 18125 writes m for moist
+    r"[ᵃᵇᶜᵈ]|(?<![m⁻-])[¹²³⁴]": "",  # a footnote's mark
     r"\bGE\b(?=.*MJ)": "gross energy",
 }
 _TRACES = ("nitrogen", "sulfur", "chlorine", *TRACE_METALS)

@@ -2,7 +2,8 @@
 
 import re
 
-from biocalor.fuel.quantities import ENERGIES, QUANTITIES
+from biocalor.fuel.quantities import ENERGIES, QUANTITIES, ULTIMATE
+from biocalor.fuel.quantities.trade import TRACE_METALS
 from biocalor.fuel.reading.headers import (
     BASIS_PHRASES,
     UNUSABLE,
@@ -20,6 +21,12 @@ _RESULTS = set(RESULT_WORDS.split(", "))
 _BEFORE_BASIS = {"on", "base", "sur", "sul", "im", "w", "stan", "stanie"}
 _AFTER_BASIS = {"basis", "base", "prov", "fuel", "weight", "sample"}
 _LONGEST_TEXT = 300
+_ASH_HEADING = re.compile(
+    r"^\W*ash (analys|compos|chemistry|oxides)|(elements|oxides|analysis|composition) (in|of) (the )?ash\b|askanalys|"
+    r"aschen?(analyse|zusammensetzung)|(anali?[sy]\w+|composi\w+|sklad) (\w+ ){0,2}(cendres|cenizas|ceneri|popiolu)"
+)
+_ANALYSIS = re.compile(r"ultimate|element")  # a heating value that follows the elements is not one of them
+_HEAT = re.compile(r"heat|calor|hhv|gcv|wert")
 
 
 def basis_in(text: str) -> str | None:
@@ -80,6 +87,10 @@ def inherited(header: str, heading: str) -> str:
     quantity = own and QUANTITIES[own.name.removeprefix("product_")]
     if not own or not quantity or quantity.kind in ("text", "number") or len(heading) > _LONGEST_TEXT:
         return ""
+    if own.name in (*ULTIMATE, *TRACE_METALS) and _ASH_HEADING.search(plain(heading)):
+        return "in ash"
+    if own.name in ENERGIES and _ANALYSIS.search(plain(heading)) and not _HEAT.search(plain(heading)):
+        return ""
     tokens, units = tokens_and_units(heading)
     said, taken = qualifiers(tokens), []
     spans = [heading[start:end] for start, end in bases_in(heading) if end - start > 1 or basis_in(heading)]
@@ -112,9 +123,14 @@ def _kind(text: str, *kinds: str) -> str | None:
     return header.name if header and quantity and quantity.kind in kinds and not quantity.own_words else None
 
 
+def _measure(text: str) -> str | None:
+    name = _kind(text, "content", "net", "moisture", "number")
+    return None if name == "ash" and _ASH_HEADING.search(plain(text)) else name
+
+
 FUEL_HEADERS = Vocabulary(
     names=read_header,
-    measures=lambda text: _kind(text, "content", "net", "moisture", "number"),
+    measures=_measure,
     describes=lambda text: _kind(text, "text"),
     bases=bases_in,
     qualifies=basis_in,

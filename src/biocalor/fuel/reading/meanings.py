@@ -11,6 +11,7 @@ from biocalor.arrays import Mask
 from biocalor.errors import InputError
 from biocalor.fuel.quantities import COMPOSITION, ENERGIES, ENERGY_UNITS, MOISTURES, QUANTITIES, spoken
 from biocalor.fuel.reading.headers import NAMES, Header, parse_header, qualifiers_of, read_header, tokens_and_units
+from biocalor.fuel.reading.headings import basis_in
 from biocalor.messages import Caution
 from biocalor.options import current_spelling, option, setting
 from biocalor.tables.table import Table
@@ -25,6 +26,10 @@ _OUR_NAME = re.compile(r"[^\W_]+(_[a-z0-9]+)+")
 _NET = re.compile(r"\b(net\w*|lower|ncv|lhv|pci|heizwert)\b")
 _HEATS = {*ENERGIES, "heating_value"}
 _DERIVED = ("oxygen", "fixed_carbon", *ENERGIES)
+_METHODS = {
+    "ash": (r"\b550", r"\b(750|815|900)"),
+    "lhv": (r"press|presion|druck|tryck|\bq? ?p\b|pcip", r"\bvol|\bq? ?v\b|pciv"),
+}
 _FIBRE = {"hc", "lg", "hcl", "lig", "hemicellulose", "lignin"}
 _GERMAN = {"asche", "aschegehalt", "brennwert", "heizwert", "probe", "wassergehalt", "stickstoff", "schwefel"}
 _MOST_SULFUR, _MOST_MOISTURE = 15.0, 75.0  # a column of TS or TM that is mostly above this is dry matter
@@ -89,7 +94,34 @@ def _in_context(table: Table, read: Mapping[str, Header | None]) -> dict[str, He
         return meaning
 
     meanings = {column: found for column, meaning in read.items() if (found := meant(column, meaning))}
+    meanings = _by_the_usual_method(table, meanings)
+    if not any(meaning.name == "basis" for meaning in meanings.values()):
+        meanings |= {
+            column: Header("basis") for column in list(read)[:60] if not read[column] and _holds_bases(table, column)
+        }
     return _without_copies(meanings) if table.is_own_output else meanings
+
+
+def _by_the_usual_method(table: Table, meanings: dict[str, Header]) -> dict[str, Header]:
+    """Where a lab gives both, ISO's methods for biofuels count: ash at 550 °C, the net value at constant pressure."""
+    spare = set()
+    for name, patterns in _METHODS.items():
+        headers = [column for column, meaning in meanings.items() if meaning.name == name]
+        usual, others = ([one for one in headers if re.search(pattern, plain(one))] for pattern in patterns)
+        if usual and others:
+            lacking = table.frame.filter(pl.all_horizontal(pl.col(one).is_null() for one in usual))
+            spare |= {one for one in others if one not in usual and not lacking[one].count()}
+    return {column: meaning for column, meaning in meanings.items() if column not in spare}
+
+
+def _holds_bases(table: Table, column: str) -> bool:
+    """Whether a column's cells name several bases and nothing else. Wet and dry alone may be seasons."""
+    cells = table.frame[column]
+    if cells.dtype != pl.String or not basis_in(next(filter(None, cells.head(5)), "")):
+        return False
+    texts = set(cells.head(1000).drop_nulls().str.strip_chars().str.to_lowercase())
+    bases = set(map(basis_in, texts))
+    return len(bases) > 1 and None not in bases and not texts <= {"wet", "dry", "dried", "fresh"}
 
 
 def _typical(table: Table, column: str) -> float:

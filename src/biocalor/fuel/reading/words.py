@@ -63,7 +63,8 @@ OTHER_WORDS = (
     "estimated, estimate, est, residual, importance, ratio, min, max, minimum, maximum, low, high, limit, spec, "
     "target, class, loq, lod, flag, status, unit, units, date, id, no, nr, number, code, count, samples, replicates, "
     "type, source, note, notes, comment, correction, retention, recovery, index, factor, melting, fusion, melt, "
-    "demand, vapour, contract, guaranteed, bonus, penalty, deduction, ok, price, footprint, credits, relative, "
+    "demand, vapour, in ash, in the ash, of ash, contract, guaranteed, bonus, penalty, deduction, ok, price, "
+    "footprint, credits, relative, "
     "ambient, colour, color, absorption"
 )
 """They make a column something other than the quantity's measurement."""

@@ -9,12 +9,13 @@ import numpy as np
 import polars as pl
 
 from biocalor.tables.joining import joined
-from biocalor.tables.layout.grid import MARK, Grid, Vocabulary, qualified, text_head, with_headings
+from biocalor.tables.layout.footnotes import footnotes_in, is_footnote, unclaimed, unmarked
+from biocalor.tables.layout.grid import Grid, Vocabulary, qualified, text_head, with_headings
 from biocalor.tables.layout.wide import wide_table
 from biocalor.tables.table import Table, unique_headers
 
 _LOOKED_AT = 1000  # rows without a result, from each end
-_FOOTNOTE = re.compile(rf"({MARK}|[a-e]\))\s*(\D.+)|(?i:notes?|source|remarks?|anmerkung|quelle|nota|uwagi)\s*:.+")
+_NOTE = re.compile(r"(?i)(notes?|source|remarks?|anmerkung|quelle|nota|uwagi)\s*:")
 
 Remarks = dict[int, list[str]]
 """The filled cells of rows that hold no result."""
@@ -56,7 +57,7 @@ def _is_header(cells: list[str], table: Table, known: Vocabulary) -> bool:
 
 def _block_start(header: int, remarks: Remarks) -> int:
     """Titles just above a header belong to it."""
-    while len(cells := remarks.get(header - 1, [])) == 1 and not _FOOTNOTE.fullmatch(cells[0]):
+    while len(cells := remarks.get(header - 1, [])) == 1 and not _is_note(cells[0]):
         header -= 1
     return header
 
@@ -85,16 +86,18 @@ def _with_footnotes(table: Table, remarks: Remarks, known: Vocabulary) -> Table:
     while len(remarks.get(stop - 1, [])) in (1, 2) and stop > 1:
         stop -= 1
     lines = {row: ", ".join(remarks[row]) for row in range(stop, len(table))}
-    notes = [row for row, line in lines.items() if _FOOTNOTE.fullmatch(line) or known.states(line)]
-    if not notes:
+    if (start := next((row for row, line in lines.items() if _is_note(line) or known.states(line)), None)) is None:
         return table
-    headers, titles = table.columns, [table.title]
-    for line in (line for row, line in lines.items() if row >= notes[0]):
-        mark, text = found.groups() if (found := _FOOTNOTE.fullmatch(line)) else (None, line)
-        marked = [bool(mark and re.search(rf"(?<!\*){re.escape(mark)}(?![*\w])", one)) for one in table.columns]
-        headers = [_under(one, text, known) if has else one for one, has in zip(headers, marked, strict=True)]
-        titles += [] if any(marked) else [line]
-    return replace(_renamed(_part(table, 0, notes[0]), headers), title=" ; ".join(filter(None, titles)))
+    below = [line for row, line in lines.items() if row >= start]
+    footnotes = footnotes_in(below)
+    marked = (unmarked(header, footnotes) for header in table.columns)
+    headers = [_under(header, footnotes.get(mark, ""), known) for header, mark in marked]
+    title = " ; ".join(filter(None, [table.title, *unclaimed(below, table.columns)]))
+    return replace(_renamed(_part(table, 0, start), headers), title=title)
+
+
+def _is_note(line: str) -> bool:
+    return is_footnote(line) or bool(_NOTE.match(line))
 
 
 def _by_section(table: Table, remarks: Remarks, known: Vocabulary) -> Table:

@@ -12,7 +12,8 @@ import polars as pl
 
 from biocalor.tables.cells import NUMBER, WITH_UNIT
 from biocalor.tables.joining import joined
-from biocalor.tables.layout.grid import MARK, Grid, Vocabulary, is_number, sheet_heading
+from biocalor.tables.layout.footnotes import footnotes_in, unclaimed, unmarked
+from biocalor.tables.layout.grid import Grid, Vocabulary, is_number, sheet_heading
 from biocalor.tables.layout.parameters import BELOW, Columns, columns_under, header_of, heads_columns, pivoted
 from biocalor.tables.table import Table
 from biocalor.tables.words import role
@@ -29,11 +30,16 @@ def certificates(grid: Grid, side: int, name: str, known: Vocabulary) -> Table |
         return None
     rows = [[" ".join(cell.split()) for cell in row] for row in cells.cast(pl.String).fill_null("").iter_rows()]
     _continue_parameters(rows, side, known)
-    tables = [
-        table
-        for start, stop in pairwise([*_starts(rows, side, known), len(rows)])
-        if (table := _certificate(rows[start:stop], start, side, sheet_heading(grid, known), name, known))
-    ]
+    tables, header = [], None
+    for start, stop in pairwise([*_starts(rows, side, known), len(rows)]):
+        own = rows[start:stop]
+        first = next(at for at, row in enumerate(own) if _has_result(row, side, known))
+        if (top := _top_header(own, side, first, known)) is not None:
+            header = own[top]
+        elif header:  # the samples share the first one's header
+            own, start = [*own[:first], header, *own[first:]], start - 1
+        if table := _certificate(own, start, side, sheet_heading(grid, known), name, known):
+            tables.append(table)
     return joined(tables, "The parameters stand down the side, so the table was turned.") if tables else None
 
 
@@ -89,7 +95,7 @@ def _certificate(rows: Rows, offset: int, side: int, sheet: str, name: str, know
     facts = {key: text for row in outside for key, text in _facts(row, known).items()}
     named = [facts.pop(key) for key in list(facts) if known.describes(key) == "sample"][:1]
     lines = [" ".join(filter(None, row)) for row in outside]
-    footnotes = {found[1]: found[2] for line in lines if (found := re.fullmatch(rf"({MARK})\s*(.+)", line))}
+    footnotes = footnotes_in(lines)
 
     records: list[tuple[str, str, str]] = []
     for header, stop in pairwise([*headers, last + 1]):
@@ -111,8 +117,7 @@ def _certificate(rows: Rows, offset: int, side: int, sheet: str, name: str, know
     about = [(sample, "sample", sample or "".join(named)) for sample in samples]
     about += [(sample, key, text) for sample in samples for key, text in facts.items()]
     frame = pivoted(pl.DataFrame([*about, *records], ["key", "header", "cell"], orient="row"), name)
-    marks = {found[0] for row in rows[first : last + 1] if (found := re.search(rf"({MARK})$", row[side]))}
-    title = " ; ".join(line for line in lines if not any(line.startswith(mark) for mark in marks))
+    title = " ; ".join(unclaimed(lines, (row[side] for row in rows[first : last + 1])))
     return Table(name, frame, np.full(frame.height, offset + results[0] + 1), title=title)
 
 
@@ -161,8 +166,8 @@ def _entries(
         row[side],
         (row[columns.roles[kind]] if kind in columns.roles else "" for kind in ("unit", "basis", "sign")),
     )
-    if (mark := re.search(rf"\s*({MARK})$", label)) and mark[1] in footnotes:
-        label, headings = label[: mark.start()], [footnotes[mark[1]], *headings]
+    label, mark = unmarked(label, footnotes)
+    headings = [footnotes.get(mark, ""), *headings]
     for place, (sample, over) in columns.results.items():
         if cell := row[place]:
             worded = None if re.match(NUMBER, cell) else re.match(WITH_UNIT, cell)

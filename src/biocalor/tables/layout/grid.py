@@ -10,8 +10,6 @@ import polars as pl
 from biocalor.tables.cells import BLANK, NUMBER, WITH_UNIT
 
 HEAD_ROWS = 100
-MARK = r"\*+|†|[¹²³⁴ᵃᵇᶜ]\)?|\(?\d\)"
-"""A footnote's."""
 
 is_number = re.compile(f"{NUMBER}|{WITH_UNIT}").match
 is_blank = re.compile(BLANK).match

@@ -38,8 +38,11 @@ def parameter_column(head: list[list[str]], known: Vocabulary) -> tuple[int, lis
             - {None}
         )
 
-    if any(not any(map(is_number, row)) and named(row) > 1 for row in head[:30]):
-        return None
+    for row in head[:30]:
+        if not any(map(is_number, row)) and named(row) > 1:
+            return None
+        if {"parameter", "value"} <= set(map(role, row[:_WIDEST])):  # below it, sample A with Carbon n.d. is no header
+            break
     numeric = [i for i, row in enumerate(head) if any(map(is_number, row))]
     sides = [[i for i in numeric if measured(head[i][place])] for place in range(min(len(head[0]), _WIDEST))]
     counts = [len({measured(head[i][place]) for i in rows}) for place, rows in enumerate(sides)]

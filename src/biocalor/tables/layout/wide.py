@@ -102,7 +102,8 @@ def _over(
         if start is None or head[row][start] == header:
             continue
         spans = {first: last for down, first, last in grid.merged if down == row}
-        sure = start == place or any(head[row][place + 1 :]) or not vocabulary.is_doubtful(header)
+        repeated = any(header in cells[:start] for cells in head[row + 1 : row + 4])
+        sure = start == place or repeated or any(head[row][place + 1 :]) or not vocabulary.is_doubtful(header)
         if place <= spans.get(start, start) if spans else sure:
             yield head[row][start]
 
