@@ -56,6 +56,8 @@ def program() -> int:
     except RuntimeWarning as warning:
         if not str(warning).startswith(_OLD_PROCESSOR):
             raise
+    finally:
+        gc.freeze()  # Python's last collection would take a twentieth of a small job
     say(
         "Error: This processor lacks AVX2 or a related feature, which the usual build of the polars library needs. "
         'Install its build for older processors beside biocalor: pip install "polars[rtcompat]"'

@@ -2,7 +2,7 @@
 import { button, card, el, fill, placeholder } from "./dom.js";
 import { figure } from "./figures.js";
 import { downloadButton, estimate, titled } from "./results.js";
-import { ANALYSES } from "./sample.js";
+import { ANALYSES } from "./forms/sample.js";
 import { table, th } from "./tables.js";
 import { BASES, spoken } from "./words.js";
 

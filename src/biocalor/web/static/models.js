@@ -1,7 +1,7 @@
 // The list of models, which every choice of model follows.
 import { about, request } from "./api.js";
 import { el } from "./dom.js";
-import { changed, choice, setOptions, ticks } from "./fields.js";
+import { changed, choice, setOptions, ticks } from "./forms/fields.js";
 
 const BUNDLED = {
   default: "Default",

@@ -1,7 +1,7 @@
 // Tables: plain ones, and a result's rows, which the server sorts, filters and pages.
 import { request } from "./api.js";
 import { button, el, fill } from "./dom.js";
-import { setOptions } from "./fields.js";
+import { setOptions } from "./forms/fields.js";
 import { counted } from "./words.js";
 
 const PAGE = 25;

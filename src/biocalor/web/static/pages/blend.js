@@ -1,9 +1,9 @@
 import { Problem } from "../api.js";
 import { el } from "../dom.js";
-import { grid } from "../grids.js";
-import { optionField, optionFields } from "../options.js";
+import { grid } from "../forms/grids.js";
+import { optionField, optionFields } from "../forms/options.js";
 import { estimateTile, resultView, tile } from "../results.js";
-import { task } from "../task.js";
+import { task } from "../forms/task.js";
 import { fixed } from "../words.js";
 
 export const lead =

@@ -1,5 +1,5 @@
 import { example } from "../api.js";
-import { taskPage } from "../task.js";
+import { taskPage } from "../forms/task.js";
 
 export const lead = "The energy, cost and CO₂ of each load, with totals. The Excel file can go to the supplier.";
 

@@ -1,5 +1,5 @@
 import { example } from "../api.js";
-import { taskPage } from "../task.js";
+import { taskPage } from "../forms/task.js";
 
 export const lead =
   "Which class each lot is in, or whether it keeps a contract, and why. The report has a sheet for each lot.";

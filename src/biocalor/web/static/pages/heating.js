@@ -1,10 +1,10 @@
 import { about, post } from "../api.js";
 import { button, card, el, fill, placeholder, split, tabs } from "../dom.js";
-import { choice, write } from "../fields.js";
+import { choice, write } from "../forms/fields.js";
 import { figures } from "../figures.js";
 import { comparison, keep } from "../kept.js";
 import { madeBy } from "../models.js";
-import { optionField } from "../options.js";
+import { optionField } from "../forms/options.js";
 import {
   alerts,
   downloads,
@@ -17,9 +17,9 @@ import {
   tile,
   titled,
 } from "../results.js";
-import { isForFiles, sampleField, sampleForm, sampleRequest } from "../sample.js";
+import { isForFiles, sampleField, sampleForm, sampleRequest } from "../forms/sample.js";
 import { badge, table, th } from "../tables.js";
-import { task } from "../task.js";
+import { task } from "../forms/task.js";
 import { capital, fixed, spoken } from "../words.js";
 
 export const lead = "What one fuel gives when burnt. Its kind is enough to start; each analysis narrows the answer.";

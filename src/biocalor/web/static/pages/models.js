@@ -1,12 +1,12 @@
 import { about, example, formOf, request } from "../api.js";
 import { button, card, el, fill, narrowSplit, tabs } from "../dom.js";
-import { text } from "../fields.js";
-import { files } from "../files.js";
+import { text } from "../forms/fields.js";
+import { files } from "../forms/files.js";
 import { freeName, nameOf, onModels, refreshModels } from "../models.js";
-import { optionField } from "../options.js";
+import { optionField } from "../forms/options.js";
 import { downloadButton, saved } from "../results.js";
 import { table, th } from "../tables.js";
-import { task, taskPage } from "../task.js";
+import { task, taskPage } from "../forms/task.js";
 import { spoken } from "../words.js";
 import { spectraTask } from "./nir.js";
 

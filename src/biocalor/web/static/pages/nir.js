@@ -2,9 +2,9 @@ import { example } from "../api.js";
 import { tabs } from "../dom.js";
 import { runJob } from "../jobs.js";
 import { freeName } from "../models.js";
-import { optionsOf } from "../options.js";
-import { describeSpectra, targets } from "../spectra.js";
-import { taskPage } from "../task.js";
+import { optionsOf } from "../forms/options.js";
+import { describeSpectra, targets } from "../forms/spectra.js";
+import { taskPage } from "../forms/task.js";
 
 export const lead = "Build a calibration from near-infrared spectra, use it on every delivery, and keep it alive.";
 

@@ -1,7 +1,7 @@
 import { example } from "../api.js";
 import { card, el, narrowSplit, tabs } from "../dom.js";
-import { optionField, otherOptions } from "../options.js";
-import { task } from "../task.js";
+import { optionField, otherOptions } from "../forms/options.js";
+import { task } from "../forms/task.js";
 
 export const lead = "A whole sheet, a certificate or a LIMS export at once, as your laboratory writes it.";
 

@@ -1,10 +1,10 @@
 import { card, el, fill, row, split, tabs } from "../dom.js";
-import { folded, setOptions, slider, write } from "../fields.js";
+import { folded, setOptions, slider, write } from "../forms/fields.js";
 import { figure } from "../figures.js";
-import { grid } from "../grids.js";
+import { grid } from "../forms/grids.js";
 import { onKept } from "../kept.js";
 import { madeBy } from "../models.js";
-import { optionField, optionsOf, otherOptions } from "../options.js";
+import { optionField, optionsOf, otherOptions } from "../forms/options.js";
 import {
   alerts,
   downloads,
@@ -18,9 +18,9 @@ import {
   sections,
   titled,
 } from "../results.js";
-import { ANALYSES, isForFiles, sampleField, sampleForm, sampleRequest } from "../sample.js";
+import { ANALYSES, isForFiles, sampleField, sampleForm, sampleRequest } from "../forms/sample.js";
 import { table, th } from "../tables.js";
-import { task } from "../task.js";
+import { task } from "../forms/task.js";
 import { spoken } from "../words.js";
 
 export const lead = "What a feed becomes when roasted, and how hot and how long to roast it.";

@@ -1,7 +1,7 @@
 // Labelled controls, each with a place for its error. `read()` and `write(value)` deal in a request's values;
 // `state()` and `restore(state)` in what was typed, whether or not that is valid.
-import { Problem } from "./api.js";
-import { el, fill, more, newId } from "./dom.js";
+import { Problem } from "../api.js";
+import { el, fill, more, newId } from "../dom.js";
 
 /** Makes `node` a field. A dotted name is nested in the request; a field with several `names` reads an object of them. */
 export function field(node, name, control, { hint, names = [name], ...access } = {}) {

@@ -1,9 +1,9 @@
 // One fuel, typed in: what most people know of it first, then any analyses, with the sums that should come to 100.
-import { about, Problem } from "./api.js";
-import { el, row } from "./dom.js";
+import { about, Problem } from "../api.js";
+import { el, row } from "../dom.js";
 import { choice, fieldsIn, folded, group, number, parseNumber, text, watch } from "./fields.js";
 import { optionField } from "./options.js";
-import { BASES, spoken } from "./words.js";
+import { BASES, spoken } from "../words.js";
 
 const PROXIMATE = ["ash", "volatile_matter", "fixed_carbon"];
 const ELEMENTS = ["carbon", "hydrogen", "nitrogen", "sulfur", "oxygen"];

@@ -1,11 +1,11 @@
 // How a job's fuel tables are read: what each column holds, and any question about a basis.
 // Corrections and answers are written into the job's own fields, so they stay in view and can be taken back.
-import { about, post } from "./api.js";
-import { button, el, fill, more } from "./dom.js";
+import { about, post } from "../api.js";
+import { button, el, fill, more } from "../dom.js";
 import { changed, fieldsIn, setOptions } from "./fields.js";
 import { optionsOf } from "./options.js";
-import { table, th } from "./tables.js";
-import { BASES, capital, spoken } from "./words.js";
+import { table, th } from "../tables.js";
+import { BASES, capital, spoken } from "../words.js";
 
 const OPTIONS = Object.keys(optionsOf("fuel/read")).filter((name) => name !== "table");
 

@@ -2,13 +2,13 @@
 //
 // The one rule for state: a result belongs to the inputs and models that made it. It is marked stale whenever the
 // fields in use differ from those, and is fresh again if they are put back.
-import { post, Problem } from "./api.js";
-import { button, card, el, fill, narrowSplit, placeholder } from "./dom.js";
+import { post, Problem } from "../api.js";
+import { button, card, el, fill, narrowSplit, placeholder } from "../dom.js";
 import { changed, fieldsIn, fieldsInUse, values, write } from "./fields.js";
-import { runJob } from "./jobs.js";
+import { runJob } from "../jobs.js";
 import { optionFields, otherOptions, routeOf } from "./options.js";
 import { readingPanels } from "./reading.js";
-import { resultView } from "./results.js";
+import { resultView } from "../results.js";
 
 const fileNumbers = new WeakMap();
 let filesSeen = 0;

@@ -1,9 +1,9 @@
 // What the chosen spectra hold: how many, the properties to calibrate, and the instruments to choose between.
-import { post } from "./api.js";
-import { el } from "./dom.js";
+import { post } from "../api.js";
+import { el } from "../dom.js";
 import { fieldsIn, ticks } from "./fields.js";
 import { optionsOf } from "./options.js";
-import { counted } from "./words.js";
+import { counted } from "../words.js";
 
 const OPTIONS = Object.keys(optionsOf("nir/read"));
 

@@ -1,8 +1,8 @@
 // Fields that are small sheets: typed tables, pairs of a name and a value, and limits.
-import { about, Problem } from "./api.js";
-import { button, el, fill, newId } from "./dom.js";
+import { about, Problem } from "../api.js";
+import { button, el, fill, newId } from "../dom.js";
 import { changed, field, parseNumber, setOptions } from "./fields.js";
-import { capital } from "./words.js";
+import { capital } from "../words.js";
 
 const MOST_PASTED = 200;
 

@@ -1,8 +1,8 @@
 // A field whose value is files.
-import { formOf, Problem } from "./api.js";
-import { button, el, fill, newId } from "./dom.js";
+import { formOf, Problem } from "../api.js";
+import { button, el, fill, newId } from "../dom.js";
 import { changed, field } from "./fields.js";
-import { counted } from "./words.js";
+import { counted } from "../words.js";
 
 const PASTED = "pasted table";
 

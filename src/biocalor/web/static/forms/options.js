@@ -1,11 +1,11 @@
 // A job's options as fields, drawn from its schema, so that a page has whatever the command line has.
-import { about, Problem, schemas } from "./api.js";
-import { el, row } from "./dom.js";
+import { about, Problem, schemas } from "../api.js";
+import { el, row } from "../dom.js";
 import { check, choice, fieldsIn, folded, number, text } from "./fields.js";
 import { files } from "./files.js";
 import { bounds, limits, pairs } from "./grids.js";
-import { modelChoice, modelChoices } from "./models.js";
-import { BASES, capital } from "./words.js";
+import { modelChoice, modelChoices } from "../models.js";
+import { BASES, capital } from "../words.js";
 
 const CHOICES = {
   ...BASES,
