@@ -15,8 +15,7 @@ call :try python
 call :try py -3
 if not defined python goto missing
 
-set "script=%~dp0run.py"
-call %python% "%%script%%" serve %*
+%python% "%~dp0run.py" serve %*
 if "%errorlevel%"=="0" exit /b 0
 echo.
 echo biocalor has stopped. The cause is above.
