@@ -13,10 +13,11 @@ from biocalor.fuel.reading.columns import read_numbers
 from biocalor.fuel.reading.headers import Header, read_header
 from biocalor.messages import Guess
 from biocalor.options import setting
-from biocalor.tables.words import plain
+from biocalor.tables.words import plain, role
 from biocalor.trade.properties import Properties
 from biocalor.trade.units import Unit, parse_unit
 
+_MOST_UNITS = 50
 _HEAVIEST_LORRY = 100  # tonnes
 _OTHER_THING = re.compile(r"\b(id|no|nr|number|code|date|time|ticket|note|type|index|cent(re|er)|list|loss|sample)\b")
 _NEEDS = {"dry mass": "moisture", "volume": "bulk density", "net energy": "net value", "gross energy": "gross value"}
@@ -101,6 +102,34 @@ def unit_of(fuels: Fuels, header: str, more: str = "") -> Unit:
     return unit
 
 
+def unit_columns(fuels: Fuels, header: str, *, of_price: bool) -> list[str]:
+    """Columns headed Unit that give each row's unit, where ``header`` names none. One with a currency is a price's."""
+    table = fuels.table
+    found = [one for one in table.columns[:200] if role(one) == "unit" and table.frame[one].dtype == pl.String]
+    if not found or _parsed(fuels, header).stated:
+        return []
+
+    def fits(text: str) -> bool:
+        try:
+            unit = parse_unit(re.sub(r"(?i)\btons?\b", "t", text))
+        except InputError:
+            return False
+        return unit.stated and (of_price or not unit.currency)
+
+    return [one for one in found if any(map(fits, table.frame[one].head(1000).drop_nulls().unique()))]
+
+
+def row_words(fuels: Fuels, headers: list[str], given: Mask) -> list[tuple[str, Mask]]:
+    """The rows that are ``given``, by what their cells in these columns of units say."""
+    if not headers:
+        return [("", given)]
+    cells = pl.col(headers).cast(pl.String).fill_null("")
+    words = fuels.table.frame.select(pl.concat_str(cells, separator=" ").str.strip_chars()).to_series()
+    if len(distinct := words.filter(given).unique(maintain_order=True)) > _MOST_UNITS:
+        raise InputError(f'{fuels.table.name}: "{headers[0]}" holds over {_MOST_UNITS} units.')
+    return [(text, given & (words == text).to_numpy()) for text in distinct]
+
+
 def numbers_of(fuels: Fuels, header: str, *, thousands: bool | None = None, signed: bool = False) -> Array:
     table, cells = fuels.table, fuels.table.frame[header]
     if cells.dtype == pl.String and cells.head(100).str.contains(r"\pL\s*$").any():  # cells that repeat the unit
@@ -148,10 +177,16 @@ def per_product(properties: Properties, header: str, unit: Unit, wanted: Mask, o
 
 
 def _in_tonnes(properties: Properties, header: str, values: Array, options: FuelOptions) -> Array:
-    unit = unit_of(properties.fuels, header)
-    if unit.percent or unit.currency or (not unit.stated and unit.measure not in ("mass", "dry mass")):
-        raise InputError(f'{properties.fuels.table.name}: "{header}" needs a unit of amount, such as t, kg or m3.')
-    return values / per_product(properties, header, unit, values > 0, options)
+    fuels, tonnes = properties.fuels, np.full(len(values), np.nan)
+    units = unit_columns(fuels, header, of_price=False)
+    for words, rows in row_words(fuels, units, ~np.isnan(values)):
+        unit = unit_of(fuels, header, words)
+        if unit.percent or unit.currency or (not unit.stated and unit.measure not in ("mass", "dry mass")):
+            raise InputError(f'{fuels.table.name}: "{header}" needs a unit of amount, such as t, kg or m3.')
+        if units and not words:
+            fuels.notes.error(rows, '"{}" has no unit in "{}".', header, units[0])
+        np.divide(values, per_product(properties, header, unit, rows & (values > 0), options), out=tonnes, where=rows)
+    return tonnes
 
 
 def read_stock(properties: Properties, options: FuelOptions) -> Array:
@@ -167,8 +202,10 @@ def read_weights(properties: Properties) -> Array:
 
     def weights(header: str) -> Array:
         unit = unit_of(fuels, header)
-        values = numbers_of(fuels, header, thousands=True if unit.size < 0.01 else None)
-        if not unit.stated and unit.measure in ("mass", "dry mass"):
+        by_row = unit_columns(fuels, header, of_price=False)
+        in_kg = by_row and fuels.table.frame[by_row[0]].str.contains(r"(?i)^\s*(kg|lb)").all()
+        values = numbers_of(fuels, header, thousands=True if unit.size < 0.01 or in_kg else None)
+        if not unit.stated and not by_row and unit.measure in ("mass", "dry mass"):
             if (values > _HEAVIEST_LORRY).sum() > (values <= _HEAVIEST_LORRY).sum():
                 raise InputError(
                     f'{fuels.table.name}: "{header}" names no unit, and its weights may be kg, lb or t. Write the unit '

@@ -4,20 +4,19 @@ import re
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 
 from biocalor.arrays import Array, Indices, Mask
 from biocalor.errors import InputError
-from biocalor.fuel.reading import FuelOptions, Fuels
+from biocalor.fuel.reading import FuelOptions
 from biocalor.messages import Caution, Guess
 from biocalor.options import option, setting
 from biocalor.tables.cells import parse_number
 from biocalor.tables.words import plain
-from biocalor.trade.amounts import filled, numbers_of, per_product, per_tonne, unit_of
+from biocalor.trade.amounts import filled, numbers_of, per_product, per_tonne, row_words, unit_columns, unit_of
 from biocalor.trade.properties import Properties
 from biocalor.trade.units import Unit, parse_unit
 
-_MOST_UNITS = 50
+_PRICE_LIKE = re.compile(r"(?i)([€$£]|\b(eur|usd|gbp|chf|sek|kr|pln|zł)) ?(/|per )")
 
 
 @dataclass(frozen=True)
@@ -56,7 +55,7 @@ def read_prices(
         units.append(unit)
 
     headers = filled(fuels, "price")
-    for header in fuels.headers("price"):
+    for header in dict.fromkeys([*fuels.headers("price"), *filter(_PRICE_LIKE.search, fuels.table.columns)]):
         if (
             header not in headers
             and not fuels.table.is_own_output
@@ -70,7 +69,8 @@ def read_prices(
         fuels.notes.error(
             given & (places >= 0), f"The row has two prices. To use one, {setting(columns={'price': header})}."
         )
-        for words, rows in _row_words(fuels, given):
+        by_row = fuels.headers("price_unit") or unit_columns(fuels, header, of_price=True)
+        for words, rows in row_words(fuels, [*by_row, *fuels.headers("currency")], given):
             unit = unit_of(fuels, header, words)
             if not unit.stated and (unit.measure not in ("mass", "dry mass") or unit.percent):
                 raise InputError(f'{fuels.table.name}: "{header}" needs a unit such as t, MWh or m3.')
@@ -103,18 +103,6 @@ def _one_currency(names: set[str]) -> bool:
         ("$" in names and bool(names & {"USD", "CAD", "AUD", "NZD"}))
         or ("kr" in names and bool(names & {"SEK", "NOK", "DKK"}))
     )
-
-
-def _row_words(fuels: Fuels, given: Mask) -> list[tuple[str, Mask]]:
-    """The rows that are ``given``, by what their price_unit and currency cells say."""
-    headers = [*fuels.headers("price_unit"), *fuels.headers("currency")]
-    if not headers:
-        return [("", given)]
-    cells = pl.col(headers).cast(pl.String).fill_null("")
-    words = fuels.table.frame.select(pl.concat_str(cells, separator=" ").str.strip_chars()).to_series()
-    if len(distinct := words.filter(given).unique(maintain_order=True)) > _MOST_UNITS:
-        raise InputError(f'{fuels.table.name}: "{headers[0]}" holds over {_MOST_UNITS} units of price.')
-    return [(text, given & (words == text).to_numpy()) for text in distinct]
 
 
 def _typed_price(text: str) -> tuple[float, Unit]:

@@ -281,3 +281,11 @@ def test_analyses_by_month(load):
 )
 def test_the_units_of_other_countries(columns):
     assert fuel.deliveries({"fuel_type": "wood chips", "moisture": 40, **columns})["cost"] == 2250
+
+
+def test_a_column_of_units_is_read():
+    load = {"fuel_type": "wood chips", "moisture": 30, "Bulk density": 250}
+    amounts = [{**load, "Menge": 80, "Einheit": "Srm", "Preis": 25}, {**load, "Menge": 22, "Einheit": "t", "Preis": 90}]
+    assert fuel.deliveries(amounts).select("wet_tonnes", "cost").rows() == [(20, 2000), (22, 1980)]
+    result = fuel.deliveries.run({**load, "tonnes": 20, "Price": 150, "Unit": "EUR/dry t", "Haulage (EUR/t)": 9})
+    assert result.frame["cost"][0] == 2100 and '"Haulage (EUR/t)" is not counted in the price.' in result.messages
