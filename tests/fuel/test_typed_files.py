@@ -1,6 +1,7 @@
 """Tables with remarks, second headers and units in their cells. Each states 1% ash and 20 MJ/kg on the dry basis."""
 
 import numpy as np
+import openpyxl
 import pytest
 
 from biocalor.cli import main
@@ -32,6 +33,8 @@ TABLES = {
     "a column of bases": "Probe;Zustand;Wasser;Asche;Brennwert\nx;roh;10;0,9;18\nx;wf;;1;20",
     "sample A": "Sample,Analyte,Result,Unit\nA,Chlorine,ND,% dry\nA,Ash,1,% dry\nA,GCV,20,MJ/kg dry",
     "one unit fits": "Wtr;Ar;Qsr\n50;0,5;10000",
+    "gross beside": "Test,,Unit,db\nAsh,,%,1\nCalorific value,Gross,MJ/kg,20\n,Net,MJ/kg,18.7",
+    "merged export": "Sample,Test,Basis,Value\nx,GCV,ar,18\n,,db,20\n,Ash,db,1\ny,Ash,db,1\n,GCV,db,20",
     "numbered paste": "No Test Method Unit Dry\n1 Ash SOP-12 % 1.0\n2 Gross calorific value CA11 MJ/kg 20.0",
 }
 
@@ -103,3 +106,13 @@ def test_the_ashs_elements_are_not_the_fuels(content):
 
 def test_of_two_net_values_that_at_constant_pressure_counts():
     assert read("NCV db (constant volume),NCV db (constant pressure)\n18.75,18.68").dry["lhv"][0] == 18.68
+
+
+def test_every_sheet_with_the_same_few_columns_is_read(tmp_path):
+    book = openpyxl.Workbook()
+    for month, ash in (("Jan", 1), ("Feb", 2)):
+        sheet = book.create_sheet(month)
+        sheet.append(["Lot", "Ash db"])
+        sheet.append([month, ash])
+    book.save(tmp_path / "log.xlsx")
+    assert read_fuels(tmp_path / "log.xlsx").dry["ash"].tolist() == [1, 2]

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from biocalor.messages import counted
+from biocalor.messages import Guess, counted
 from biocalor.options import option
 from biocalor.tables.limits import check_size
 from biocalor.tables.table import Part, Table
@@ -53,8 +53,16 @@ def _kind(dtype: pl.DataType) -> object:
 def joined_sheets(tables: dict[str, Table], known: dict[str, int]) -> Table:
     """The sheets that hold the job's columns; without such columns, the largest sheet."""
     best = max(tables, key=lambda name: (known[name], len(tables[name]) * len(tables[name].columns)))
-    chosen = {name: table for name, table in tables.items() if name == best or known[name] > max(2, known[best] / 3)}
+    chosen = {
+        name: table
+        for name, table in tables.items()
+        if name == best
+        or known[name] > max(2, known[best] / 3)
+        or (known[name] and table.columns == tables[best].columns)
+    }
     message = f"Read from {counted(len(chosen), 'sheet')}: {', '.join(chosen)}; {option('sheet')} picks one."
+    if others := [name for name, table in tables.items() if name not in chosen and known[name] > 1 and len(table)]:
+        message = Guess(f"{message} Not read: {', '.join(others)}.")
     if len(chosen) == 1:
         return joined([tables[best]], message)
     named = [replace(table, name=f"{table.name}, sheet {name}") for name, table in chosen.items()]

@@ -44,11 +44,17 @@ def certificates(grid: Grid, side: int, name: str, known: Vocabulary) -> Table |
 
 
 def _continue_parameters(rows: Rows, side: int, known: Vocabulary) -> None:
-    """A row that gives the parameter above on another basis or in another unit leaves the same cells empty."""
+    """A row that gives the parameter above on another basis or in another unit leaves the same cells empty.
+
+    A word in the next cell, such as gross or net, completes the parameter.
+    """
     for above, row in pairwise(rows):
         start = next((place for place, cell in enumerate(row) if cell), 0)
         if start > side and not is_number(row[start]) and any(map(is_number, row)) and _has_result(above, side, known):
             row[:start] = ["" if is_number(cell) else cell for cell in above[:start]]
+    for row in (row for row in rows if len(row) > side + 1 and row[side + 1].isalpha() and known.measures(row[side])):
+        if known.measures(both := f"{row[side]} {row[side + 1]}") not in (None, known.measures(row[side])):
+            row[side : side + 2] = both, ""
 
 
 def _has_result(row: list[str], side: int, known: Vocabulary) -> bool:

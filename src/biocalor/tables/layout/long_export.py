@@ -33,7 +33,10 @@ def long_table(grid: Grid, side: int, rows: list[int], name: str, known: Vocabul
         return None
     body = grid.body(top + 1).select(pl.all().cast(pl.String).str.strip_chars().fill_null(""))
     body.columns = list(map(str, range(body.width)))
-    body = body.with_row_index("line", top + 2).filter(pl.col(str(side)) != "")
+    label, values = pl.col(str(side)), [str(at) for at, title in enumerate(titles) if role(title) == "value"]
+    continued = pl.any_horizontal(pl.lit(False), *(pl.col(at) != "" for at in values))  # under a merged cell
+    body = body.with_row_index("line", top + 2).filter((label != "") | continued)
+    body = body.with_columns(label.replace("", None).forward_fill().fill_null(""))
     body = body.with_columns(pl.col(map(str, keys)).replace("", None).forward_fill().fill_null(""))
     counts = {at: body[str(at)].n_unique() for at in keys}
     keys = [at for at in keys if counts[at] < body.height or known.describes(titles[at]) == "sample"]
