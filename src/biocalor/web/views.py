@@ -21,7 +21,7 @@ from biocalor.web.schema import Row
 
 MAX_COLUMNS = 200
 _CELLS_AT_ONCE = 100_000  # a larger answer is sent in pieces; whole, its sending takes ever longer per row
-_OUR_WORDS = ("notes", "reason", "target", "input", "feature", "quantity", "limit")
+_OUR_WORDS = ("notes", "reason", "class_reason", "target", "input", "feature", "quantity", "limit")
 
 
 class Heading(BaseModel):

@@ -14,7 +14,7 @@ export const parts = (text, { interval }) => (interval && text.match(/^(\S+) \((
 
 function cell(text, heading) {
   if (heading.name === "status" && Object.hasOwn(STATUSES, text)) return el("td", badge(text));
-  if (["notes", "reason"].includes(heading.name)) return el("td.notes", text);
+  if (/^notes$|reason$/.test(heading.name)) return el("td.notes", text);
   const [value, interval] = parts(text, heading);
   return el(
     heading.numeric ? "td.number" : /^\d{4}-\d\d/.test(text) ? "td.date" : "td",
