@@ -63,6 +63,7 @@ def test_other_columns_are_not_mistaken_for_quantities(text):
         ("S lb/MMBtu", "lb mmbtu"),
         ("Ash ar dry", "ar dry"),
         ("GCV %", "%"),
+        ("Rest moisture", "rest"),
     ],
 )
 def test_a_word_that_is_not_understood_is_left_over(text, left):

@@ -65,6 +65,7 @@ _WORDS = {
     "ex vat, excl vat, excluding vat, without vat, ohne mwst, zzgl mwst, ht, fob, cif, dap, ddp, exw, fraction, "
     "mass, masse, masa, massa, weight, wt, gewicht, nettogewicht, poids, peso, vikt, nettovikt, waga, quantity, qty, "
     "amount, menge, quantite, cantidad, quantita, ilosc, mangd, basis, fuel, blend, mix, input, load, rate, "
+    "contract, received, "
     "per, pro, par, por, je, za, a, al, la, of, in, by, on, the, en, de, d",
 }
 _PHRASES = phrases({name: spellings for name, (_, _, spellings) in _UNITS.items()} | _CURRENCIES | _WORDS)

@@ -51,9 +51,9 @@ HARMLESS_WORDS = (
     "contenuto, tenore, di, su, sul, sulla, differenza, a volume costante, a pressione costante, zawartosc, "
     "calkowita, calkowity, calkowitej, calkowitego, pierwiastkowy, w, stan, stanie, probce, halt, totalt, av, pa, "
     "oxid, oxidising, oxidizing, atmosphere, vid, prov, konstant volym, konstant tryck, konst volym, konst tryck, tot, "
-    "oven dry method, oven dried method, oven drying, drying method, indice, z, roznicy, rest, errors, ergebnis, "
+    "oven dry method, oven dried method, oven drying, drying method, indice, z, roznicy, ergebnis, "
     "ergebnisse, resultat, resultats, resultado, resultados, risultato, risultati, wynik, wyniki, valeur, valor, "
-    "valore, analyse, echantillon, pour, la, campione"
+    "valore, echantillon, pour, la, campione"
 )
 """They name a method, a standard's conditions or a lab, or only join other words."""
 
