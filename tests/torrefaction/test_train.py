@@ -73,7 +73,7 @@ def test_the_study_has_every_part(simulated):
     assert set(result.frame["scored_on"]) == {"training", "out of bag", "random test", "unseen groups"}
     kinds = {trace["type"] for part in sections(result) for figure in part.figures for trace in figure["data"]}
     assert kinds == {"bar", "violin", "heatmap", "scatter", "contour"}
-    assert "severity_unseen_r2" in render(result)
+    assert "Severity unseen R²" in render(result)
 
 
 @pytest.mark.parametrize(
