@@ -7,7 +7,6 @@ import shutil
 import subprocess
 import sys
 import tomllib
-from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import polars as pl
@@ -29,9 +28,8 @@ def test_the_dependencies_are_what_the_source_imports():
         if isinstance(node, ast.Import | ast.ImportFrom):
             names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else [node.module]
             modules |= {name.partition(".")[0] for name in names}
-    homes = packages_distributions()
     foreign = modules - sys.stdlib_module_names - OPTIONAL - {"biocalor"}
-    imported = {homes.get(module, [module])[0].lower().replace("_", "-") for module in foreign}
+    imported = {module.replace("sklearn", "scikit-learn").replace("_", "-") for module in foreign}
     declared = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
     uploads = {"python-multipart"}  # FastAPI imports it for us
     assert {re.match(r"[\w-]+", entry)[0] for entry in declared} == imported | uploads
