@@ -42,7 +42,7 @@ COMMANDS = [
     "torrefaction design feeds.csv --min-hhv 21 --runs own_runs.csv",
     "torrefaction balance feeds.csv --feed-rate 5000",
     "torrefaction train own_runs.csv --feeds feeds.csv -o plant.biocalor",
-    "torrefaction study simulated_runs.csv --preset paper",
+    "torrefaction study yields.csv --preset paper",
     "nir explore nir_simulated.csv",
     "nir train nir_simulated.csv --target ash,hhv --basis dry --method pls --folds 3 -o nir.biocalor",
     "nir study nir_simulated.csv --target ash --folds 3",
@@ -62,6 +62,8 @@ def check(folder, install):
     """Run the command that ``install`` gives for the Python of a new environment, and use the result."""
     venv.create(folder / "venv", symlinks=os.name != "nt")
     (folder / "scans").mkdir()
+    runs = (ROOT / "src/biocalor/examples/simulated_runs.csv").read_text("utf-8").splitlines()
+    (folder / "yields.csv").write_text("\n".join(",".join(run.split(",")[:15]) for run in runs))  # one forest, not six
     scripts = folder / "venv" / ("Scripts" if os.name == "nt" else "bin")
     environment = {name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "BIOCALOR"))}
     place = {"cwd": folder, "env": environment}
