@@ -18,12 +18,13 @@ from biocalor.torrefaction.feed import Feed
 from biocalor.torrefaction.forest.model import FEATURES, matrix
 from biocalor.torrefaction.forest.procedure import TABLE_1, TABLE_4
 from biocalor.torrefaction.mixed_model import Limit
-from biocalor.torrefaction.quantities import OUTPUTS, TARGETS, TEMPERATURE_RANGE, measured, title, unmeasured
+from biocalor.torrefaction.quantities import ANALYSIS, OUTPUTS, TARGETS, TEMPERATURE_RANGE, measured, title, unmeasured
 from biocalor.torrefaction.reading import read_runs
 from biocalor.torrefaction.search import Search
 
 SOLE = ("mass_yield", "product_volatile_matter", "product_hhv", "product_ash")
 SEEDS = 5
+UNANALYSED = "only the feed's type, ash and gross value"
 BETWEEN = "own runs on both sides, up to 60 °C apart"
 OPTIONAL = (*FEED_CONSTANTS, "oxygen_power", "volatiles_power")
 """The constants that were kept because they measured better on these folds."""
@@ -71,6 +72,7 @@ def severity(runs, labels, models):
 
     for model, (_, held) in zip(models, splits(labels["fold"]), strict=True):
         predict("nothing", model, held)
+        predict(UNANALYSED, model, held, **dict.fromkeys(set(ANALYSIS) - {"ash"}, np.nan * time))
         weighed = held[np.isfinite(runs["mass_yield"][held])]
         predict("the row's mass yield", model, weighed, mass_yield=runs["mass_yield"])
         for row in held[labels["own_run"][held]]:
@@ -200,6 +202,7 @@ def main():
     rows = []
     for case, predictions in found.items():
         targets = [target for target in TARGETS if (target, case) != ("mass_yield", "the row's mass yield")]
+        targets = ["hhv_dry", "mass_yield"] if case == UNANALYSED else targets
         ratios, covered = zip(*(compare(runs, baseline, predictions, target) for target in targets), strict=True)
         rows.append([case, geometric_mean(ratios), float(np.mean(covered)), min(covered), max(covered)])
     print_table(["The model is told", "MAE / forest", "Coverage, mean", "Least", "Most"], rows)
@@ -212,7 +215,8 @@ def main():
     print_table(["Output", "Coverage", "With one own run"], rows)
 
     rows = []
-    for case, output in [(case, x) for case in ("nothing", "one own run", BETWEEN) for x in ("hhv_dry", "mass_yield")]:
+    cases = ("nothing", UNANALYSED, "one own run", BETWEEN)
+    for case, output in [(case, x) for case in cases for x in ("hhv_dry", "mass_yield")]:
         value, low, high = found[case][OUTPUTS.index(output)]
         actual = measured(runs, output) + 0 * value
         half = float(np.nanmedian((high - low) / 2 + 0 * actual))

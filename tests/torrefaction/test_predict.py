@@ -283,3 +283,13 @@ def test_an_error_in_the_feed_of_an_own_run_is_named(wood):
     feeds = [{"sample": "pine", **wood, "ash": "#N/A"}, *({"sample": n, **wood, "hhv": 19 + n} for n in (0, 1))]
     with pytest.raises(InputError, match="#N/A"):
         torrefaction.predict(feeds, **RUN, runs=[{"sample": "pine", **RUN, "mass_yield": 80}])
+
+
+def test_a_plant_without_an_analyser_gets_yield_and_value_from_the_type(wood):
+    conditions = {"temperature": 270, "time": 30, "fuel_type": "pine"}
+    whole = torrefaction.predict({**wood, "hhv": 20.0}, **conditions)
+    rough = torrefaction.predict({"ash": wood["ash"], "hhv": 20.0}, **conditions)
+    assert rough["predicted_mass_yield"] == pytest.approx(whole["predicted_mass_yield"], abs=1)
+    assert rough["predicted_hhv_dry"] == pytest.approx(whole["predicted_hhv_dry"], abs=0.3)
+    assert rough["predicted_carbon"] is None
+    assert torrefaction.predict({"ash": 30}, **conditions | {"fuel_type": "sewage sludge"})["status"] == "error"

@@ -72,8 +72,8 @@ def read_feeds(source: TableSource, options: FuelOptions) -> Feeds:
     """Dry feeds, each with its measured gross value or else the estimate from its analysis."""
     fuels = read_fuels(source, **options)
     runs = {name: fuels.dry[name] for name in (*FEED, "chlorine")} | {"moisture": fuels.moisture}
-    described = np.isfinite(runs["carbon"]) | np.isfinite(runs["volatile_matter"])
-    fuels.notes.error(~described, "Cannot estimate: the feed needs at least its carbon or its volatile matter.")
+    described = np.isfinite(runs["carbon"]) | np.isfinite(runs["volatile_matter"]) | fuels.types.within("biomass")
+    fuels.notes.error(~described, "Cannot estimate: give the feed's fuel type, its carbon or its volatile matter.")
     runs["reactivity"] = np.select([fuels.types.within(name) for name in REACTIVITY], list(REACTIVITY.values()), 0.0)
     foreign = fuels.types.known & ~fuels.types.within("biomass")
     fuels.notes.warn(foreign, "The model's feeds were raw plant matter, and this is {}.", fuels.types.names)
