@@ -37,7 +37,8 @@ def test_the_dependencies_are_what_the_source_imports():
 
 def test_a_network_trains_where_no_cache_can_be_written(example, tmp_path):
     """A file stands where each cache folder would be, which stops an administrator too."""
-    shutil.copytree(PACKAGE, copy := tmp_path / "biocalor", ignore=shutil.ignore_patterns("__pycache__"))
+    caches = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(PACKAGE, copy := tmp_path / "biocalor", ignore=caches, copy_function=shutil.copyfile)
     (blocked := copy / "hhv" / "network" / "__pycache__").touch()
     homes = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), str(blocked))
     command = [*BIOCALOR, "hhv", "train", example("simulated_lab.csv"), *NETWORK]
