@@ -3,15 +3,10 @@
 import math
 from contextlib import suppress
 
+import numba
 import numpy as np
 
 from biocalor.arrays import Array, Indices
-from biocalor.errors import InputError
-
-try:
-    import numba
-except ModuleNotFoundError as error:
-    raise InputError("Training a network needs numba. On an Intel Mac, numba needs Python 3.13 or older.") from error
 
 
 @numba.njit(nogil=True, error_model="numpy", fastmath={"contract"})

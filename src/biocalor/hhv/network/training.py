@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from importlib.util import find_spec
 from itertools import pairwise
 
 import numpy as np
@@ -82,6 +83,8 @@ class Trained:
 
 def train_networks(inputs: Array, target: Array, trainings: Sequence[Training], description: str) -> list[Trained]:
     """Train each network, on all cores."""
+    if not find_spec("numba"):
+        raise InputError("Training a network needs numba. On an Intel Mac, numba needs Python 3.13 or older.")
     run = partial(_train, inputs, target, description)
     return [run(trainings[0])] if len(trainings) == 1 else parallel_map(run, trainings, description)
 
