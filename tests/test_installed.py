@@ -95,7 +95,7 @@ def test_a_wildcard_that_the_shell_left_alone(tmp_path, monkeypatch, capsys):
     capsys.readouterr()
     assert main(["hhv", "predict", "*.xlsx", "-o", "may.xlsx"]) == 2 and "is an input" in capsys.readouterr().err
     for absent in ("*.ods", "ma[y].xlsx"):
-        assert main(["hhv", "predict", absent]) == 2 and "No such file" in capsys.readouterr().err
+        assert main(["hhv", "predict", absent]) == 2 and "cannot be read" in capsys.readouterr().err
 
 
 @pytest.mark.skipif(os.name != "nt", reason="only on Windows does an open file refuse to be replaced")
