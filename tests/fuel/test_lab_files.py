@@ -215,3 +215,9 @@ def test_a_small_doubt_about_the_ash_stops_a_grade_but_no_heating_value():
     assert hhv.predict(row)["predicted_lhv_ar"] == hhv.predict(row, basis="dry")["predicted_lhv_ar"] > 16
     assert "Which basis" in fuel.grade(row, scheme="enplus")["notes"]
     assert "Which basis" in hhv.predict({**row, "moisture": 50, "ash": 5})["notes"]
+
+
+@pytest.mark.parametrize("names", [("S 1", "Oak ash 2"), ("Ash 3 pellets", "Carbon 12 mix"), ("Ash 1", "N 2")])
+def test_samples_named_like_parameters_are_no_pasted_certificate(names):
+    text = f"sample,ash,carbon\n{names[0]},1,50\n{names[1]},2.5,49.5\n"
+    assert read_fuels(File("lots.csv", text.encode())).dry["carbon"].tolist() == [50, 49.5]

@@ -3,11 +3,13 @@
 import re
 
 from biocalor.errors import InputError
-from biocalor.tables.layout.grid import Grid, Vocabulary, grid_of
+from biocalor.tables.layout.grid import HEAD_ROWS, Grid, Vocabulary, grid_of
 from biocalor.tables.words import STANDARD, role
 
 MAX_BYTES = 200_000
-_VALUE = re.compile(r"(?<![^\s:])([<>≤≥] ?)?(-?\d+( \d{3}(?![\d.,]))?([.,]\d+)*|[-–]+|n\.?[abd]\.?)(?=%?(\s|$))")
+_VALUE = re.compile(
+    r"(?<![^\s:])([<>≤≥] ?)?(-?\d+( \d{3}(?![\d.,]))?([.,]\d{3})*([.,]\d+)?|[-–]+|n\.?[abd]\.?)(?=%?(\s|$))"
+)
 _DELIMITED = re.compile(r"[;|]|, *$|,[^,]*,[<>≤≥]|,,|(,\S[^,]*){3}")
 _NUMBERING = re.compile(r"^\s*\d\d?[.)]?(?= +[^\W\d])")
 _METHOD_CODE = re.compile(r"(?<=\s)(?!H2O)[A-Z]{1,5}[-/]?\d+[\w./-]*")
@@ -21,6 +23,8 @@ def pasted_certificate(data: bytes, name: str, known: Vocabulary) -> Grid | None
     if len(data) > MAX_BYTES or b"\t" in data:
         return None
     lines = data.decode(errors="replace").split("\n")
+    if _starts_with_headers(lines, known):
+        return None
     if any(_is_method(word) for word in " ".join(lines).split()):  # a lab's own codes, such as SOP-12
         lines = [line if ":" in line else _METHOD_CODE.sub(lambda code: " " * len(code[0]), line) for line in lines]
     lines = [_NUMBERING.sub(lambda number: " " * len(number[0]), line) for line in lines]
@@ -53,6 +57,18 @@ def pasted_certificate(data: bytes, name: str, known: Vocabulary) -> Grid | None
             rows.append([line.strip()])
     width = max(map(len, rows))
     return grid_of([row + [""] * (width - len(row)) for row in rows])
+
+
+def _starts_with_headers(lines: list[str], known: Vocabulary) -> bool:
+    """Whether a delimited row of quantities comes first, as it does above samples named "Ash 3" or "Char 12"."""
+    for line in lines[:HEAD_ROWS]:
+        cells = re.split(r"[;|]|,(?! )", line)
+        if len({known.measures(cell) for cell in cells} - {None, ""}) > 1:
+            return True
+        label, values = _parts(line)
+        if values and known.measures(label):
+            break
+    return False
 
 
 def _parts(line: str) -> tuple[str, list[re.Match[str]]]:
