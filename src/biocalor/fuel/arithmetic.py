@@ -11,6 +11,8 @@ Values = TypeVar("Values", float, Array)
 NET_PER_HYDROGEN = 0.2122
 EVAPORATION = 0.02443
 """MJ/kg for each percent of hydrogen, and of moisture, at constant pressure and 25 °C (ISO 18125)."""
+GROSS_PER_CARBON = 0.4
+"""MJ/kg of gross value for each percent of carbon, roughly, among the reference fuels."""
 
 
 def with_moisture(dry: Values, moisture: Values) -> Values:

@@ -213,9 +213,8 @@ def _with_feeds(table: Table, stated: Mapping[str, str], feeds: Feeds) -> Table:
     if len(strangers):
         row = int(strangers[0])
         name, fuels = str(table.frame[header][row] or "")[:60], feeds.fuels
-        for feed in np.flatnonzero(
-            (_plain(fuels.names) == (wanted[row] or "")).to_numpy() & fuels.notes.failed
-        ).tolist():
+        if (faulty := (_plain(fuels.names) == (wanted[row] or "")).to_numpy() & fuels.notes.failed).any():
+            feed = int(faulty.argmax())
             reason = fuels.notes.columns()["notes"][feed]
             raise InputError(f"{fuels.table.place(feed)} is the feed of an own run, and has an error: {reason}")
         raise InputError(f'{table.place(row)}: "{name}" does not tell which feed it is. {advice}')

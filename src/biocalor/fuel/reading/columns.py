@@ -9,7 +9,7 @@ import polars as pl
 
 from biocalor.arrays import Array, Mask
 from biocalor.errors import InputError
-from biocalor.fuel.arithmetic import EVAPORATION
+from biocalor.fuel.arithmetic import EVAPORATION, GROSS_PER_CARBON
 from biocalor.fuel.quantities import (
     ENERGIES,
     ENERGY_UNITS,
@@ -31,7 +31,6 @@ _SAMPLED, _LOOKED_AT = 100_000, 50
 POSSIBLE_GROSS = (15.5, 40.0)
 """MJ/kg, dry and ash-free: all but one in a hundred of the reference fuels."""
 MOST_UNSTATED_ASH = 40.0
-GROSS_PER_CARBON = 0.4  # MJ/kg for each percent
 _KILOWATT_HOURS = (1.0, 6.5)  # in a kg of biomass, from very wet to torrefied
 _LIKELY_ENERGY_UNITS = ("MJ/kg", "kJ/kg", "kcal/kg", "Btu/lb")
 

@@ -7,12 +7,11 @@ from itertools import combinations, product
 import numpy as np
 
 from biocalor.arrays import Array, Indices, Mask
-from biocalor.fuel.arithmetic import net_dry
+from biocalor.fuel.arithmetic import GROSS_PER_CARBON, net_dry
 from biocalor.fuel.fuel_types import limits_of
 from biocalor.fuel.quantities import ENERGIES
 from biocalor.fuel.reading.bases import Reading, Values, column_to_dry
 from biocalor.fuel.reading.columns import (
-    GROSS_PER_CARBON,
     MOST_UNSTATED_ASH,
     POSSIBLE_GROSS,
     Column,

@@ -52,7 +52,11 @@ def _remarks(table: Table, known: Vocabulary) -> Remarks:
 def _is_header(cells: list[str], table: Table, known: Vocabulary) -> bool:
     named = {known.measures(cell): cell for cell in cells if known.measures(cell)}
     enough = 2 if any(len(cell) > 2 for cell in named.values()) else 3  # lots and grades are often A, B and C
-    return len(named) >= enough or cells == [table.bare_headers.get(header, header) for header in table.columns]
+    return len(named) >= enough or cells == _bare(table)
+
+
+def _bare(table: Table) -> list[str]:
+    return [table.bare_headers.get(header, header) for header in table.columns]
 
 
 def _block_start(header: int, remarks: Remarks) -> int:
@@ -72,9 +76,7 @@ def _under_own_header(part: Table, known: Vocabulary) -> Table:
     cells = part.frame.cast(pl.String)
     grid = Grid(text_head(cells), cells.slice)
     block = wide_table(grid, part.name, known)
-    same = [block.bare_headers.get(one, one) for one in block.columns] == [
-        part.bare_headers.get(one, one) for one in part.columns
-    ]
+    same = _bare(block) == _bare(part)
     if same and not block.bare_headers and not block.title:  # repeated on a new page, without its row of units
         block = replace(_renamed(block, part.columns), bare_headers=part.bare_headers)
     return replace(block, lines=part.lines[block.lines - 1], title=block.title or part.title, messages=[])

@@ -6,12 +6,12 @@ import numpy as np
 import polars as pl
 
 from biocalor.arrays import Array
-from biocalor.fuel.arithmetic import net_with_moisture
+from biocalor.fuel.arithmetic import GROSS_PER_CARBON, net_with_moisture
 from biocalor.learning.intervals import Interval
 from biocalor.trade.units import GJ_PER_MWH
 
 CO2_PER_CARBON = 3.664  # t/t, as in the EU's rules for monitoring emissions
-CARBON_PER_GROSS_VALUE = 2.5
+CARBON_PER_GROSS_VALUE = 1 / GROSS_PER_CARBON
 """Dry carbon [wt%] for each MJ/kg of dry gross value, where no analysis gives it: the reference fuels' median."""
 
 

@@ -140,8 +140,11 @@ def read_columns(body: FuelsBody, held: Held, page: FromPage, for_heat: bool = F
     columns = []
     for column in table.frame.head(20).get_columns()[:MAX_COLUMNS]:
         meaning = meanings.get(column.name)
-        found: Any = {"name": meaning.name, "basis": meaning.basis, "unit": meaning.unit} if meaning else {}
-        found = {"name": meaning.name, "unknown": meaning.unknown} if meaning and meaning.unknown else found
+        found: Any = {}
+        if meaning and meaning.unknown:
+            found = {"name": meaning.name, "unknown": meaning.unknown}
+        elif meaning:
+            found = {"name": meaning.name, "basis": meaning.basis, "unit": meaning.unit}
         first = [str(cell)[:40] for cell in column.drop_nulls().head(3)]
         columns.append(ColumnReading(header=column.name, first_cells=first, **found))
     return TableReading(columns=columns, question=question.text if question else None, choices=choices)
