@@ -57,8 +57,9 @@ def serving():
     return _serving
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def server(tmp_path_factory):
+    """One for each module, since its pages list every job and model that earlier tests left."""
     with _serving(tmp_path_factory.mktemp("models")) as running:
         yield running
 
@@ -71,7 +72,7 @@ def examples(tmp_path_factory):
     return folder
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def calibration(server):
     spectra = [server.upload("nir_simulated.csv")]
     options = {"method": "pls", "pretreatment": "snv", "basis": "dry", "folds": 3}
